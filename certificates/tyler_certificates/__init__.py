@@ -1,0 +1,1 @@
+"""Certificates about Tyler's M-estimator: found by any means, checked exactly."""

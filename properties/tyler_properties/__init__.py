@@ -1,0 +1,1 @@
+"""Properties that gate implementations of Tyler's M-estimator."""

@@ -1,0 +1,9 @@
+import os
+
+# Before numpy loads: threads only slow down matrices this small.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
+settings.load_profile("seeded")

@@ -1,0 +1,24 @@
+"""The ways in which the mathematics can have no answer."""
+
+from collections.abc import Iterable
+
+
+class NoEstimatorError(ValueError):
+    """The data have no unique estimator, exactly or to within rounding.
+
+    Where a crowded subspace is the cause, `rows` are the indices of the rows in it and
+    `dimension` is its dimension. For a stack of data sets, `index` names the member.
+    """
+
+    def __init__(
+        self,
+        message: str,
+        *,
+        rows: Iterable[int] = (),
+        dimension: int | None = None,
+        index: tuple[int, ...] = (),
+    ) -> None:
+        super().__init__(message)
+        self.rows = tuple(int(row) for row in rows)
+        self.dimension = dimension
+        self.index = index
