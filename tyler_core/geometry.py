@@ -27,7 +27,7 @@ def normalize_trace(matrix: ArrayLike) -> Array:
     """The multiple of a positive definite p x p matrix with trace p."""
     definite = as_definite(matrix, "matrix")
     definite = definite / np.diagonal(definite).real.max()
-    return definite / float(np.diagonal(definite).real.mean())
+    return np.asarray(definite / np.diagonal(definite).real.mean())
 
 
 def normalize_determinant(matrix: ArrayLike) -> Array:
@@ -44,7 +44,7 @@ def factor_log_ratios(first: Array, second: Array) -> Array:
     # Dividing out the units of B, then the scale of A, leaves nothing to overflow.
     units = np.abs(second).max(axis=1, keepdims=True)
     scale = np.abs(first).max() / units.max()
-    triangle = np.linalg.qr((second / units).T, mode="r")
+    triangle = np.linalg.qr((second / units).T).R
     relative = solve_triangular(triangle.T, first / scale / units, lower=True, check_finite=False)
     singular_values = np.linalg.svd(relative, compute_uv=False)
     with np.errstate(divide="ignore"):
