@@ -1,0 +1,63 @@
+"""The options that say how to read a data file, shared by every command that takes one."""
+
+import dataclasses
+import functools
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+DATA_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+@dataclasses.dataclass(frozen=True)
+class ReadOptions:
+    """`None` leaves a choice to the reader, which refuses where the file is ambiguous."""
+
+    columns: str | None = None
+    header: bool | None = None
+    transpose: bool = False
+    drop_missing: bool = False
+    decimal: str | None = None
+    delimiter: str | None = None
+    sheet: str | None = None
+
+
+_OPTIONS = [
+    click.option(
+        "--columns",
+        metavar="LIST",
+        help="Columns to use, by name or by position from 1: a,b or 2-5 or 2- or all.",
+    ),
+    click.option(
+        "--header/--no-header", default=None, help="Whether the table starts with column names."
+    ),
+    click.option("--transpose", is_flag=True, help="The file has one sample in each column."),
+    click.option("--drop-missing", is_flag=True, help="Leave out rows with a missing value."),
+    click.option("--decimal", type=click.Choice(["point", "comma"]), help="The decimal mark."),
+    click.option(
+        "--delimiter",
+        type=click.Choice(["comma", "semicolon", "tab", "space", "pipe"]),
+        help="What separates the cells of a text file.",
+    ),
+    click.option(
+        "--sheet",
+        "--variable",
+        metavar="NAME",
+        help="The sheet of an .xlsx file, or the variable of a .mat file.",
+    ),
+]
+
+
+def data_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add the reading options to a click command, which receives them as `read_options`."""
+
+    @functools.wraps(command)
+    def gathered(*args: Any, **kwargs: Any) -> Any:
+        chosen = {field.name: kwargs.pop(field.name) for field in dataclasses.fields(ReadOptions)}
+        return command(*args, read_options=ReadOptions(**chosen), **kwargs)
+
+    for option in reversed(_OPTIONS):
+        gathered = option(gathered)
+    return gathered
