@@ -22,3 +22,7 @@ class NoEstimatorError(ValueError):
         self.rows = tuple(int(row) for row in rows)
         self.dimension = dimension
         self.index = index
+
+
+class ConvergenceError(RuntimeError):
+    """An iteration ran out of steps without an answer, or a reason why there is none."""

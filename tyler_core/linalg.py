@@ -39,6 +39,19 @@ def squared_lengths(rows: Array) -> Array:
     return lengths
 
 
+def quadratic_forms(rows: Array, matrix: Array) -> Array:
+    """x† matrix x for each row x, where the matrix is Hermitian."""
+    forms: Array = np.vecdot(rows, rows @ matrix.conj()).real
+    return forms
+
+
+def magnitudes(values: Array) -> Array:
+    """The larger of |real part| and |imaginary part|. Unlike the modulus it cannot overflow."""
+    if np.iscomplexobj(values):
+        return np.asarray(np.maximum(np.abs(values.real), np.abs(values.imag)))
+    return np.asarray(np.abs(values))
+
+
 def times_power_of_two(values: Array, exponents: Array) -> Array:
     """Scale exactly, even where the power itself would overflow."""
     if np.iscomplexobj(values):
@@ -48,7 +61,11 @@ def times_power_of_two(values: Array, exponents: Array) -> Array:
 
 def unit_rows(rows: Array) -> Array:
     """Scale each row to length one, without overflow or underflow. Zero rows stay zero."""
-    largest = np.maximum(np.abs(rows.real), np.abs(rows.imag)).max(axis=-1, keepdims=True)
+    with np.errstate(over="ignore", invalid="ignore"):
+        squares = squared_lengths(rows)
+    if squares.size and squares.min() > 1e-280 and squares.max() < 1e280:
+        return np.asarray(rows / np.sqrt(squares)[..., None])
+    largest = magnitudes(rows).max(axis=-1, keepdims=True)
     rows = times_power_of_two(rows, -np.frexp(largest)[1])
     lengths = np.sqrt(squared_lengths(rows))[..., None]
     scaled: Array = rows / np.where(lengths > 0, lengths, 1.0)

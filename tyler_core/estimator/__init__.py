@@ -1,0 +1,1 @@
+"""The reference solver. Start reading at `fit`."""

@@ -1,0 +1,134 @@
+"""Data as the solver sees them: weighted directions that come a block at a time."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import solve_triangular
+
+from tyler_core.linalg import Array, magnitudes, scatter, times_power_of_two, unit_rows
+
+# A block of this many numbers stays in cache, with its temporaries.
+_BLOCK_ENTRIES = 2**15
+
+
+class Block(NamedTuple):
+    """Nonzero rows, their weights, and the indices of the rows of x that they come from."""
+
+    rows: Array
+    weights: Array
+    sources: Array
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Directions in p dimensions. Their weights add up to p, so balance means Σ w z z† = I.
+
+    `cancellation` says, for each column, how many times a subtraction has magnified the rounding
+    in the data. A sample that is `streamed` is too large to keep, and is rebuilt on each pass.
+    """
+
+    blocks: Callable[[], Iterator[Block]]
+    count: int
+    p: int
+    cancellation: Array
+    noun: str = "rows"
+    streamed: bool = False
+
+    def in_units(self, exponents: Array) -> "Sample":
+        """Divide column j by 2**exponents[j] and bring each row near length one, all exactly."""
+
+        def blocks() -> Iterator[Block]:
+            for block in self.blocks():
+                sizes = np.where(block.rows != 0, np.frexp(magnitudes(block.rows))[1], -(2**20))
+                shifts = exponents + (sizes - exponents).max(axis=1, keepdims=True)
+                yield block._replace(rows=times_power_of_two(block.rows, -shifts))
+
+        return replace(self, blocks=blocks)
+
+
+def row_slices(n: int, p: int) -> Iterator[slice]:
+    # Under a few times p rows, the p x p part of a matrix product would dominate.
+    size = max(_BLOCK_ENTRIES // p, 4 * p)
+    return (slice(start, start + size) for start in range(0, n, size))
+
+
+def cancellation(data: Array, center: Array) -> Array:
+    """The size of the centre over the typical distance from it, plus one, for each column."""
+    factors = np.ones(data.shape[1])
+    for column in np.flatnonzero(center):
+        distances = np.abs(data[:, column] - center[column])
+        if distances.any():
+            factors[column] += abs(center[column]) / np.median(distances[distances > 0])
+    return factors
+
+
+def sample_of_rows(data: Array, center: Array, weights: Array) -> Sample:
+    """The rows about a centre. Those equal to it must have weight zero, and are left out."""
+    kept = np.flatnonzero(weights)
+    p = data.shape[1]
+    shares = p * (weights[kept] / weights.sum())
+
+    def blocks() -> Iterator[Block]:
+        for part in row_slices(len(kept), p):
+            yield Block(data[kept[part]] - center, shares[part], kept[part])
+
+    return Sample(blocks, len(kept), p, cancellation(data, center))
+
+
+def weighted_scatter(blocks: Iterable[Block]) -> Array:
+    """Σ w z z† over all the rows z."""
+    return np.asarray(sum(scatter(rows * np.sqrt(w)[:, None]) for rows, w, _ in blocks))
+
+
+def scatter_factor(blocks: Iterable[Block], p: int) -> Array:
+    """A lower triangular L with L L† = Σ w z z†, by QR, which does not square the condition."""
+    triangle = np.zeros((p, p))
+    for rows, weights, _ in blocks:
+        stacked = np.vstack([triangle, unit_rows(rows) * np.sqrt(weights)[:, None]])
+        triangle = np.linalg.qr(stacked, mode="r")
+    return np.asarray(triangle.T * np.where(np.diagonal(triangle).real < 0, -1, 1))
+
+
+class Whitened:
+    """The unit vectors along factor⁻¹ x, for a lower triangular factor = anchor · drift.
+
+    The anchor may be badly conditioned. It is applied once, so its rounding is one fixed change
+    to the data, not fresh noise at each step, and the residual can still fall to rounding level.
+    """
+
+    def __init__(self, sample: Sample, anchor: Array) -> None:
+        self.sample = sample
+        self.anchor = anchor
+        self.drift = np.eye(sample.p)
+        self._kept = None if sample.streamed else list(_divided(sample.blocks(), anchor))
+
+    @property
+    def factor(self) -> Array:
+        return np.asarray(self.anchor @ self.drift)
+
+    def __iter__(self) -> Iterator[Block]:
+        if self._kept is None:
+            return _divided(_divided(self.sample.blocks(), self.anchor), self.drift)
+        return iter(self._kept)
+
+    def move(self, step: Array) -> None:
+        """Multiply the factor on the right by a well-conditioned lower triangle."""
+        self.drift = self.drift @ step
+        if self._kept is not None:
+            for place, block in enumerate(_divided(self._kept, step)):
+                self._kept[place] = block
+
+    def renew(self) -> None:
+        """Whiten the data afresh, with the present factor as the anchor."""
+        self.anchor, self.drift = self.factor, np.eye(self.sample.p)
+        if self._kept is not None:
+            self._kept.clear()
+            self._kept.extend(_divided(self.sample.blocks(), self.anchor))
+
+
+def _divided(blocks: Iterable[Block], factor: Array) -> Iterator[Block]:
+    for block in blocks:
+        solved = solve_triangular(factor, block.rows.T, lower=True, check_finite=False)
+        yield block._replace(rows=unit_rows(solved.T))
