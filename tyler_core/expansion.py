@@ -1,37 +1,53 @@
-"""Quantum expansion of a set of vectors (Definition 2.4 of Franks and Moitra, 2020)."""
+"""Quantum expansion and spectral gap (Definitions 2.4 and B.1 of Franks and Moitra, 2020).
+
+Singular values are in units of s / √(np), so that a balanced map has top singular value one.
+Small maps are solved densely and large ones by Lanczos, without forming a matrix.
+"""
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.linalg import eigvalsh
-from scipy.sparse.linalg import LinearOperator, eigsh
 
 from tyler_core.iteration import whiten
-from tyler_core.linalg import Array, adjoint, squared_lengths
+from tyler_core.linalg import Array
+from tyler_core.scaling.eigen import top_eigenpair
+from tyler_core.scaling.maps import CompletelyPositiveMap, VectorMap
 
-# Up to this order a dense eigenvalue problem is quicker than Lanczos.
-_DENSE_ORDER = 300
+
+def _top_singular_pair(
+    phi: CompletelyPositiveMap, orthogonal_to: Array | None
+) -> tuple[float, Array]:
+    unit, order = phi.with_unit_size(), phi.n * phi.p
+    _, direction = top_eigenpair(
+        unit, lambda matrices: order * unit.dual(unit(matrices)), orthogonal_to=orthogonal_to
+    )
+    # The root of the eigenvalue would have half the digits near zero.
+    return float(order**0.5 * np.linalg.norm(unit(direction))), direction
 
 
-def vector_expansion(rows: Array) -> float:
-    """σ = 1 − λ for the map X → diag(v† X v), with the rows v taken as they are."""
-    n, p = rows.shape
-    if p == 1:
-        return 0.0
-    lengths = squared_lengths(rows)
-    if n <= _DENSE_ORDER:
-        gram = np.abs(rows @ adjoint(rows)) ** 2 - np.outer(lengths, lengths) / p
-        top = eigvalsh(gram, check_finite=False)[-1]
-    else:
+def least_contracted(phi: CompletelyPositiveMap) -> tuple[float, Array]:
+    """σ, and a traceless Hermitian matrix of norm one that attains it (zero, if p = 1)."""
+    if phi.p == 1:
+        return 0.0, np.zeros((1, 1))
+    return _top_singular_pair(phi, np.eye(phi.p) / phi.p**0.5)
 
-        def apply_gram(weights: Array) -> Array:
-            moment = (rows.T * weights) @ rows.conj()
-            moment[np.diag_indices(p)] -= np.trace(moment) / p
-            return np.asarray(np.einsum("ij,ij->i", rows.conj() @ moment, rows).real)
 
-        start = np.random.default_rng(0).standard_normal(n)
-        operator = LinearOperator((n, n), matvec=apply_gram, dtype=np.float64)
-        top = eigsh(operator, k=1, which="LA", v0=start, tol=1e-12)[0][0]
-    return float(np.sqrt(max(top, 0.0) * n * p) / lengths.sum())
+def quantum_expansion(phi: CompletelyPositiveMap) -> float:
+    """σ = 1 − λ, the norm of the map on traceless Hermitian matrices.
+
+    These are complex even for a real map. An unbalanced map can have σ above one.
+    """
+    return least_contracted(phi)[0]
+
+
+def top_singular_values(phi: CompletelyPositiveMap) -> tuple[float, float]:
+    """The two largest singular values, counted with multiplicity."""
+    first, direction = _top_singular_pair(phi, None)
+    return first, (_top_singular_pair(phi, direction)[0] if phi.p > 1 else 0.0)
+
+
+def spectral_gap(phi: CompletelyPositiveMap) -> float:
+    """One minus the second singular value. It is 1 − σ for a balanced map."""
+    return 1 - top_singular_values(phi)[1]
 
 
 def whitened_expansion(x: ArrayLike, shape: ArrayLike) -> float:
@@ -40,4 +56,4 @@ def whitened_expansion(x: ArrayLike, shape: ArrayLike) -> float:
     At Tyler's estimator σ² is the rate of the plain iteration, and the *gap* 1 − σ² is the least
     curvature of the capacity objective.
     """
-    return vector_expansion(whiten(x, shape))
+    return quantum_expansion(VectorMap(whiten(x, shape)))

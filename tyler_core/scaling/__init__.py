@@ -1,0 +1,1 @@
+"""Operator scaling, of which Tyler's estimator is a special case."""

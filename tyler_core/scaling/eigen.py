@@ -1,0 +1,58 @@
+"""The top eigenvalue of a self-adjoint operator on Hermitian matrices.
+
+The coordinates of S + iT are the entries of the real matrix S + T. That is an isometry, and a real
+map acts on the coordinates as it acts on the matrix, so real maps need no complex arithmetic.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.linalg import eigh
+from scipy.sparse.linalg import LinearOperator, eigsh
+
+from tyler_core.linalg import Array
+from tyler_core.scaling.maps import CompletelyPositiveMap
+
+# A dense solve applies the map to all p² basis matrices at once. Past this much memory, in
+# numbers, Lanczos is quicker.
+_DENSE_NUMBERS = 200_000
+_DENSE_ORDER = 10
+
+
+def _hermitian(coordinates: Array) -> Array:
+    transposed = coordinates.swapaxes(-1, -2)
+    return np.asarray((coordinates + transposed) / 2 + 0.5j * (coordinates - transposed))
+
+
+def top_eigenpair(
+    phi: CompletelyPositiveMap,
+    operator: Callable[[Array], Array],
+    *,
+    orthogonal_to: Array | None = None,
+) -> tuple[float, Array]:
+    """The largest eigenvalue of a positive semidefinite operator built from `phi`, and its matrix.
+
+    The operator takes stacks of p x p matrices, and should have a norm of about one. It is
+    compressed to the complement of `orthogonal_to`, a Hermitian matrix of norm one.
+    """
+    p = phi.p
+    avoided = np.zeros((p, p)) if orthogonal_to is None else orthogonal_to
+    normal = (avoided.real + avoided.imag).ravel()
+
+    def apply(flat: Array) -> Array:
+        flat = flat - (flat @ normal)[..., None] * normal
+        matrices = flat.reshape(*flat.shape[:-1], p, p)
+        images = operator(_hermitian(matrices) if phi.is_complex else matrices)
+        # Adding the identity keeps the answer off `normal`, and Lanczos alive, at eigenvalue zero.
+        shifted = (images.real + images.imag).reshape(flat.shape) + flat
+        return np.asarray(shifted - (shifted @ normal)[..., None] * normal)
+
+    numbers = p * p * (phi.entries.size + np.prod(phi.output_shape))
+    if p == 1 or (p <= _DENSE_ORDER and numbers <= _DENSE_NUMBERS):
+        values, vectors = eigh(apply(np.eye(p * p)), check_finite=False, driver="evd")
+    else:
+        # A search that deflates an earlier answer needs a new start to find a repeated eigenvalue.
+        start = np.random.default_rng(int(orthogonal_to is None)).standard_normal(p * p)
+        linear = LinearOperator((p * p, p * p), matvec=apply, dtype=np.float64)
+        values, vectors = eigsh(linear, k=1, which="LA", v0=start, tol=1e-12, ncv=min(p * p, 32))
+    return float(values[-1]) - 1, _hermitian(vectors[:, -1].reshape(p, p))
