@@ -22,21 +22,45 @@ from tyler_core.iteration import (
     whitened_residual,
 )
 from tyler_core.sampling import sample_elliptical, sample_shape, sample_sphere
+from tyler_core.scaling.capacity import (
+    least_curvature,
+    scaling_gradient,
+    scaling_hessian,
+    scaling_objective,
+    sinkhorn_iterates,
+)
+from tyler_core.scaling.conductance import (
+    cheeger_constant,
+    cheeger_upper_bound,
+    conductance,
+    least_conductance,
+)
+from tyler_core.scaling.errors import NotScalableError
 from tyler_core.scaling.maps import CompletelyPositiveMap, KrausMap, VectorMap
 from tyler_core.scaling.precision import round_to_bits
+from tyler_core.scaling.solver import OperatorScaling, capacity, log_capacity, scale_operator
 
 __all__ = [
     "CompletelyPositiveMap",
     "ConvergenceError",
     "KrausMap",
     "NoEstimatorError",
+    "NotScalableError",
+    "OperatorScaling",
     "TylerResult",
     "VectorMap",
     "affine_distance",
+    "capacity",
     "capacity_gradient",
     "capacity_objective",
+    "cheeger_constant",
+    "cheeger_upper_bound",
+    "conductance",
     "factor_distance",
     "frobenius_error",
+    "least_conductance",
+    "least_curvature",
+    "log_capacity",
     "normalize_determinant",
     "normalize_trace",
     "operator_error",
@@ -45,7 +69,12 @@ __all__ = [
     "sample_elliptical",
     "sample_shape",
     "sample_sphere",
+    "scale_operator",
+    "scaling_gradient",
+    "scaling_hessian",
+    "scaling_objective",
     "shape_distance",
+    "sinkhorn_iterates",
     "spectral_gap",
     "tyler",
     "tyler_iterates",
