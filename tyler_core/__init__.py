@@ -21,6 +21,7 @@ from tyler_core.iteration import (
     whiten,
     whitened_residual,
 )
+from tyler_core.robust import FilterError, FilterResult, filter_covariance, mahalanobis_error
 from tyler_core.sampling import sample_elliptical, sample_shape, sample_sphere
 from tyler_core.scaling.capacity import (
     least_curvature,
@@ -43,6 +44,8 @@ from tyler_core.scaling.solver import OperatorScaling, capacity, log_capacity, s
 __all__ = [
     "CompletelyPositiveMap",
     "ConvergenceError",
+    "FilterError",
+    "FilterResult",
     "KrausMap",
     "NoEstimatorError",
     "NotScalableError",
@@ -57,10 +60,12 @@ __all__ = [
     "cheeger_upper_bound",
     "conductance",
     "factor_distance",
+    "filter_covariance",
     "frobenius_error",
     "least_conductance",
     "least_curvature",
     "log_capacity",
+    "mahalanobis_error",
     "normalize_determinant",
     "normalize_trace",
     "operator_error",
