@@ -1,0 +1,88 @@
+"""What all kinds of certificate share: the data, the centre and the head of the document."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from flint import ctx
+
+from tyler_certificates.certificate import from_checked_json
+from tyler_certificates.checker.arithmetic import BALL_BITS, Bracket
+from tyler_certificates.checker.data import Data, Points, Rows, exact_data, exact_rows
+from tyler_certificates.errors import FalseProofError, UndecidedError, UnreadableCertificateError
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    data: Data
+    center: Rows | None
+    points: Points
+
+    def certificate(self, kind: str, witness: dict[str, Any], **proved: Any) -> Any:
+        """The object for fields that the checker's own functions have returned or accepted."""
+        fields = {k: v._asdict() if isinstance(v, Bracket) else v for k, v in proved.items()}
+        head = {
+            "kind": kind,
+            "data": self.data.summary(),
+            "center": None if self.center is None else exact_strings(self.center)[0],
+            "dropped": self.points.dropped,
+        }
+        return from_checked_json({**head, **fields, "witness": witness})
+
+
+def subject_of(x: Any, center: Any, *, keep_zeros: bool = False) -> Subject:
+    data = exact_data(x)
+    if len(data.shape) != 2:
+        raise ValueError(f"x must have shape (n, p), with samples in rows; it has {data.shape}")
+    point = _exact_center(data.rows, center)
+    return Subject(data, point, data.points(point, keep_zeros=keep_zeros))
+
+
+def _exact_center(rows: Rows, center: Any) -> Rows | None:
+    if center is None:
+        return None
+    if isinstance(center, str):
+        if center not in ("origin", "mean"):
+            raise ValueError(f"center must be 'origin', 'mean' or a point; got {center!r}")
+        return _mean(rows) if center == "mean" else None
+    point = exact_rows([center], "center")
+    if point.p != rows.p:
+        raise ValueError(f"center must have {rows.p} entries; it has {point.p}")
+    return point if point.numerators.any() else None
+
+
+def _mean(rows: Rows) -> Rows:
+    """Exact, so that columns which add up to a constant still do so after centring."""
+    total = np.zeros(rows.numerators.shape[1], dtype=object)
+    for denominator in set(rows.denominators.tolist()):
+        total += rows.numerators[rows.denominators == denominator].sum(axis=0) / Fraction(
+            denominator
+        )
+    mean = np.hsplit(total / len(rows), rows.parts)
+    return exact_rows([list(zip(*mean, strict=True)) if rows.parts == 2 else mean[0]], "the mean")
+
+
+def exact_strings(rows: Rows) -> list[list[Any]]:
+    """Each entry as a fraction such as "-3/4", or as a pair of them."""
+    table = np.array(
+        [
+            [str(Fraction(numerator, denominator)) for numerator in row]
+            for row, denominator in zip(rows.numerators, rows.denominators, strict=True)
+        ],
+        dtype=object,
+    )
+    entries = table if rows.parts == 1 else np.stack(np.hsplit(table, 2), axis=-1)
+    return list(entries.tolist())
+
+
+@contextmanager
+def checking() -> Iterator[None]:
+    """A witness that the checker rejects proves nothing, neither the claim nor its opposite."""
+    try:
+        with ctx.workprec(BALL_BITS):
+            yield
+    except (FalseProofError, UnreadableCertificateError) as error:
+        raise UndecidedError(f"the checker rejected the best witness found: {error}") from error

@@ -1,0 +1,208 @@
+"""The numbers that a certificate is about, held exactly."""
+
+import hashlib
+import math
+from collections.abc import Sized
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any, Self
+
+import numpy as np
+
+from tyler_certificates.checker.arithmetic import Array, blocks
+from tyler_certificates.checker.limits import MAX_INTEGER_BITS
+
+_TOO_LONG = f"takes more than {MAX_INTEGER_BITS} bits to write as integers over one denominator"
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Row i is numerators[i] / denominators[i]. Complex rows have 2 `parts`."""
+
+    numerators: Array
+    denominators: Array
+    parts: int
+
+    def __len__(self) -> int:
+        return len(self.numerators)
+
+    @property
+    def p(self) -> int:
+        return int(self.numerators.shape[1]) // self.parts
+
+    def take(self, indices: Array) -> Self:
+        return type(self)(self.numerators[indices], self.denominators[indices], self.parts)
+
+    def with_parts(self, parts: int) -> Self:
+        """The same numbers, written as complex if `parts` is 2."""
+        if parts <= self.parts:
+            return self
+        widened = np.hstack([self.numerators, np.zeros_like(self.numerators)])
+        return type(self)(widened, self.denominators, parts)
+
+    def common_numerators(self) -> Array:
+        """The rows times the least common denominator."""
+        common = 1
+        for denominator in self.denominators:
+            common = math.lcm(common, denominator)
+            if common.bit_length() > MAX_INTEGER_BITS:
+                raise ValueError(f"the matrix {_TOO_LONG}")
+        return np.asarray(self.numerators * (common // self.denominators)[:, None])
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    """The rows that count, less the centre. `indices` are their places in the data."""
+
+    rows: Rows
+    indices: Array
+    dropped: list[int]
+
+    def with_parts(self, parts: int) -> Self:
+        return type(self)(self.rows.with_parts(parts), self.indices, self.dropped)
+
+
+@dataclass(frozen=True, eq=False)
+class Data:
+    """Samples of shape (n, p), or Kraus operators of shape (r, n, p) with their rows stacked."""
+
+    rows: Rows
+    shape: tuple[int, ...]
+
+    def summary(self) -> dict[str, Any]:
+        """What binds a certificate to these numbers, whatever type they came in."""
+        digest = hashlib.sha256()
+        for block in blocks(np.column_stack([self.rows.denominators, self.rows.numerators])):
+            line = " ".join(["%x"] * block.shape[1]) + "\n"
+            digest.update((line * len(block) % tuple(block.flat)).encode())
+        return {
+            "shape": list(self.shape),
+            "complex": self.rows.parts == 2,
+            "numbers": _narrowest_kind(self.rows),
+            "sha256": digest.hexdigest(),
+        }
+
+    def points(self, center: Rows | None, *, keep_zeros: bool = False) -> Points:
+        rows = self.rows
+        if center is not None:
+            rows, center = rows.with_parts(center.parts), center.with_parts(rows.parts)
+            moved = rows.numerators * center.denominators
+            moved -= np.outer(rows.denominators, center.numerators)
+            rows = Rows(moved, rows.denominators * center.denominators, rows.parts)
+        counts = rows.numerators.any(axis=1).astype(bool) | keep_zeros
+        indices = np.flatnonzero(counts)
+        kept = rows if counts.all() else rows.take(indices)
+        return Points(kept, indices, np.flatnonzero(~counts).tolist())
+
+
+def exact_data(x: Any) -> Data:
+    """Rows of numbers, a 3-dimensional array of Kraus operators, or a map that has either."""
+    if isinstance(x, Data):
+        return x
+    x = x.vectors if hasattr(type(x), "vectors") else getattr(x, "operators", x)
+    if isinstance(x, np.ndarray) and x.ndim == 3 and x.size:
+        return Data(exact_rows(x.reshape(-1, x.shape[2]), "the stack of operators"), x.shape)
+    rows = exact_rows(x, "x")
+    return Data(rows, (len(rows), rows.p))
+
+
+def exact_rows(x: Any, name: str) -> Rows:
+    """Rows in lowest terms. An exact complex number is a tuple (real, imaginary)."""
+    if np.ma.is_masked(x):
+        raise ValueError(f"{name} has masked entries; remove or fill them first")
+    # NumPy would round the long integers of a list that also holds floats.
+    values = _as_objects(x) if isinstance(x, list | tuple) else np.asarray(x)
+    if values.ndim != 2 or values.size == 0:
+        raise ValueError(f"{name} must be a matrix with entries; it has shape {values.shape}")
+    p = values.shape[1]
+    table = _convert(values, name)
+    if not table[:, 1 + p :].any():
+        table = table[:, : 1 + p]
+    return Rows(table[:, 1:], table[:, 0], table[:, 1:].shape[1] // p)
+
+
+def _as_objects(rows: list[Any] | tuple[Any, ...]) -> Array:
+    if not rows or not all(isinstance(row, Sized) and len(row) == len(rows[0]) for row in rows):
+        return np.fromiter(rows, dtype=object)
+    entries = np.fromiter((entry for row in rows for entry in row), dtype=object)
+    return entries.reshape(len(rows), len(rows[0]))
+
+
+def _convert(values: Array, name: str) -> Array:
+    """Each row as its denominator, the real numerators and any imaginary numerators."""
+    if values.dtype.kind in "biu":
+        return np.column_stack([np.ones(len(values), dtype=object), values.astype(object) + 0])
+    if values.dtype.kind in "fc" and np.can_cast(values.dtype, complex):
+        pieces = [values.real, values.imag] if values.dtype.kind == "c" else [values]
+        doubles = np.hstack(pieces, dtype=np.float64)
+        if np.isfinite(doubles).all():
+            return np.vstack([_from_doubles(block) for block in blocks(doubles)])
+    if values.dtype.kind not in "fcO":
+        raise ValueError(f"{name} must hold numbers; its dtype is {values.dtype}")
+    is_complex = any(issubclass(kind, _COMPLEX_TYPES) for kind in set(map(type, values.flat)))
+    table = np.empty((len(values), 1 + values.shape[1] * (1 + is_complex)), dtype=object)
+    for index, row in enumerate(values):
+        try:
+            table[index] = _from_rationals(_split(row) if is_complex else row)
+        except ValueError as error:
+            raise ValueError(f"row {index} of {name} (counting from 0) {error}") from None
+    return table
+
+
+def _from_doubles(doubles: Array) -> Array:
+    fractions, exponents = np.frexp(doubles)
+    mantissas = np.ldexp(fractions, 53).astype(np.int64)
+    twos = np.maximum(np.frexp(mantissas & -mantissas)[1] - 1, 0)
+    exponents = np.where(mantissas == 0, 0, exponents - 53 + twos)
+    shifts = -exponents.min(axis=1, initial=0, keepdims=True)
+    odd = np.column_stack([np.ones(len(doubles), dtype=np.int64), mantissas >> twos])
+    return np.asarray(odd.astype(object) << np.hstack([shifts, exponents + shifts]))
+
+
+_COMPLEX_TYPES = (tuple, complex, np.complexfloating)
+
+
+def _split(row: Array) -> list[Any]:
+    pairs = [
+        z
+        if isinstance(z, tuple) and len(z) == 2
+        else (getattr(z, "real", z), getattr(z, "imag", 0))
+        for z in row
+    ]
+    return [real for real, _ in pairs] + [imaginary for _, imaginary in pairs]
+
+
+def _ratio(value: Any) -> tuple[int, int]:
+    if isinstance(value, Decimal) and value and abs(value.adjusted()) > MAX_INTEGER_BITS:
+        raise ValueError(_TOO_LONG)
+    if isinstance(value, np.integer | np.bool):
+        return int(value), 1
+    try:
+        numerator, denominator = value.as_integer_ratio()
+    except (AttributeError, OverflowError, ValueError):
+        raise ValueError(f"holds {value!r:.40}, which is not a finite number") from None
+    return int(numerator), int(denominator)
+
+
+def _from_rationals(values: Array | list[Any]) -> list[int]:
+    ratios = list(map(_ratio, values))
+    common = 1
+    for denominator in {denominator for _, denominator in ratios}:
+        common = math.lcm(common, denominator)
+        if common.bit_length() > MAX_INTEGER_BITS:
+            raise ValueError(_TOO_LONG)
+    row = [common] + [numerator * (common // denominator) for numerator, denominator in ratios]
+    if max(map(abs, row)).bit_length() > MAX_INTEGER_BITS:
+        raise ValueError(_TOO_LONG)
+    return row
+
+
+def _narrowest_kind(rows: Rows) -> str:
+    denominators = set(rows.denominators.tolist())
+    if denominators == {1}:
+        return "integers"
+    if all(denominator.bit_count() == 1 for denominator in denominators):
+        return "binary fractions"
+    if all(pow(10, denominator.bit_length(), denominator) == 0 for denominator in denominators):
+        return "decimals"
+    return "fractions"

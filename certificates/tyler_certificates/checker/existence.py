@@ -1,0 +1,169 @@
+"""The four verdicts, from a packing of bases and from the subspaces that a certificate names.
+
+Rank modulo a prime is never above the true rank, so it proves every claim of the form "the rank
+is at least". The dimension of a named subspace is computed over the integers.
+"""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+from flint import fmpz, nmod_mat
+
+from tyler_certificates.checker.arithmetic import Array, blocks, product, rank, require
+from tyler_certificates.checker.data import Points, Rows
+from tyler_certificates.checker.fields import Field
+from tyler_certificates.checker.limits import MAX_PACKING_DIMENSION
+
+VERDICTS = ("unique", "non_unique", "approximate_only", "infeasible")
+MAX_RELATIONS = 8
+
+Arcs = list[tuple[int, int]]
+
+
+@dataclass(frozen=True, eq=False)
+class Span:
+    positions: Array
+    dimension: int
+
+
+@dataclass(frozen=True, eq=False)
+class Residues:
+    """The points modulo a prime."""
+
+    rows: Array
+    prime: int
+
+    def matrix(self, positions: Array) -> nmod_mat:
+        chosen = self.rows[positions]
+        return nmod_mat(*chosen.shape, chosen.ravel().tolist(), self.prime)
+
+
+def reduce_rows(rows: Rows, prime: int, root: int) -> Residues:
+    """Send i to `root`, a square root of −1 modulo the prime."""
+    reduced = np.vstack([(block % prime).astype(np.int64) for block in blocks(rows.numerators)])
+    if rows.parts == 2:
+        reduced = (reduced[:, : rows.p] + root % prime * reduced[:, rows.p :]) % prime
+    return Residues(reduced, prime)
+
+
+def read_spans(points: Points, stated: Field) -> list[Span]:
+    """The named subspaces, which must share no point and have the stated dimensions."""
+    spans, free = [], np.ones(len(points.rows), dtype=bool)
+    for subspace in stated.items(min(points.rows.p, len(points.rows))):
+        subspace.require_keys(["rows", "dimension"])
+        span = Span(subspace["rows"].positions(points, len(free)), subspace["dimension"].integer())
+        require(free[span.positions].all(), "two subspaces share a row")
+        free[span.positions] = False
+        true_dimension = rank(points.rows.numerators[span.positions], points.rows.parts)
+        require(true_dimension == span.dimension, f"{subspace.path} has another dimension")
+        spans.append(span)
+    return spans
+
+
+def check_relations(rows: Rows, spans: list[Span], stated: Field) -> None:
+    """Each relation is a nonzero c with Σ c_j x_j = 0 on the rows of the first subspace."""
+    for relation in stated.items(MAX_RELATIONS):
+        coefficients = np.array(relation.integers(rows.p, rows.p), dtype=object)
+        require(spans and coefficients.any(), "a relation is zero or has no subspace")
+        inside = rows.numerators[spans[0].positions].reshape(-1, rows.p)
+        used = np.flatnonzero(coefficients)
+        sums = product(inside[:, used], coefficients[used, None])
+        require(not sums.any(), f"{relation.path} does not hold")
+
+
+def check_verdict(points: Points, verdict: str, spans: list[Span], packing: Field) -> None:
+    n, p = len(points.rows), points.rows.p
+    if n == 0:
+        require(verdict == "infeasible", "no row counts, so the data are infeasible")
+        return
+    if verdict == "infeasible":
+        require(len(spans) == 1, "infeasible data need one subspace")
+        overfull = len(spans[0].positions) * p > spans[0].dimension * n
+        require(overfull, "the subspace holds no more than its share of the rows")
+        return
+    require(not packing.is_null, f"the verdict {verdict} needs a packing")
+    residues = _read_residues(points.rows, packing)
+    bases = _check_packing(points, residues, packing)
+    if verdict == "approximate_only":
+        _check_unsplit(residues, spans)
+        return
+    arcs = _check_arcs(points, residues, bases, packing["arcs"])
+    if verdict == "unique":
+        require(not spans, "unique data have no subspace to name")
+        _check_linked(bases[0].tolist(), arcs)
+        return
+    require(len(spans) > 1, "many solutions need two subspaces or more")
+    require(sum(len(span.positions) for span in spans) == n, "a row is in no subspace")
+    require(sum(span.dimension for span in spans) == p, "the subspaces are not independent")
+    for span in spans:
+        _check_linked(np.intersect1d(bases[0], span.positions).tolist(), arcs)
+
+
+def _read_residues(rows: Rows, packing: Field) -> Residues:
+    prime, root = packing["prime"].integer(), packing["root"].integer()
+    if not 0 <= prime < 2**31 or rows.p > MAX_PACKING_DIMENSION:
+        packing.refuse(f"modulo a number below 2^31, in dimension {MAX_PACKING_DIMENSION} or less")
+    require(fmpz(prime).is_prime(), "the modulus is not prime")
+    require(rows.parts == 1 or (root * root + 1) % prime == 0, "the root's square is not -1")
+    return reduce_rows(rows, prime, root)
+
+
+def _check_packing(points: Points, residues: Residues, packing: Field) -> list[Array]:
+    """Weighted bases that cover every point equally. Then no subspace is overfull."""
+    n, p = residues.rows.shape
+    bases = [basis.positions(points, p, p) for basis in packing["bases"].items(n, 1)]
+    weights = packing["weights"].integers(len(bases), len(bases))
+    require(min(weights) > 0, "a weight is not positive")
+    cover = np.zeros(n, dtype=object)
+    for basis, weight in zip(bases, weights, strict=True):
+        cover[basis] += weight
+    require((cover == cover[0]).all(), "the bases do not cover the rows equally")
+    for basis in bases:
+        require(residues.matrix(basis).rank() == p, "a basis is dependent")
+    return bases
+
+
+def _check_unsplit(residues: Residues, spans: list[Span]) -> None:
+    n, p = residues.rows.shape
+    require(len(spans) == 1, "approximate solutions need one subspace")
+    (span,) = spans
+    tight = len(span.positions) * p == span.dimension * n
+    require(tight, "the subspace does not hold exactly its share of the rows")
+    others = np.setdiff1d(np.arange(n), span.positions)
+    require(
+        residues.matrix(others).rank() > p - span.dimension,
+        "the other rows are not shown to reach beyond a complement",
+    )
+
+
+def _check_arcs(points: Points, residues: Residues, bases: list[Array], stated: Field) -> Arcs:
+    """An arc i → j says that i can replace j in a basis. No arc leaves a tight subspace."""
+    p = points.rows.p
+    by_basis: defaultdict[int, Arcs] = defaultdict(list)
+    for arc in stated.items(2 * p * p):
+        source, target = arc["rows"].positions(points, 2, 2).tolist()
+        number = arc["basis"].integer()
+        require(0 <= number < len(bases), f"{arc.path} names no basis")
+        require(target in bases[number], f"{arc.path} replaces a row that its basis lacks")
+        by_basis[number].append((source, target))
+    for number, arcs in by_basis.items():
+        sources = residues.matrix(np.array([source for source, _ in arcs]))
+        coordinates = residues.matrix(bases[number]).transpose().solve(sources.transpose())
+        slots = bases[number].tolist()
+        for column, (_, target) in enumerate(arcs):
+            require(coordinates[slots.index(target), column] != 0, "an exchange loses rank")
+    return [arc for arcs in by_basis.values() for arc in arcs]
+
+
+def _check_linked(members: list[int], arcs: Arcs) -> None:
+    for directed in (arcs, [(target, source) for source, target in arcs]):
+        successors = defaultdict(list)
+        for source, target in directed:
+            successors[source].append(target)
+        reached, waiting = set(members[:1]), members[:1]
+        while waiting:
+            new = set(successors[waiting.pop()]) - reached
+            reached |= new
+            waiting += new
+        require(reached.issuperset(members), "the arcs do not link the rows of the first basis")

@@ -1,0 +1,17 @@
+"""Limits on size. With them, no certificate costs much more to check than an honest one."""
+
+MAX_CERTIFICATE_BYTES = 2**26
+# Room for the largest and the smallest double in one row, twice over.
+MAX_INTEGER_BITS = 4400
+# The order of a matrix in a witness, times the digits of its longest entry.
+MAX_DETERMINANT_DIGITS = 80_000
+MAX_PACKING_DIMENSION = 400
+MAX_MATRIX_ORDER = 2500
+
+
+def require_order(order: int) -> None:
+    if order > MAX_MATRIX_ORDER:
+        raise ValueError(
+            f"this proof needs an exact matrix of order {order:,}; "
+            f"the limit is {MAX_MATRIX_ORDER:,}"
+        )

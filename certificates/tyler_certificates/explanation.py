@@ -1,0 +1,137 @@
+"""What an existence verdict means for the data, in plain words."""
+
+from collections.abc import Callable, Sequence
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
+from fractions import Fraction
+from typing import TYPE_CHECKING
+
+from tyler_certificates.checker.arithmetic import Bracket
+
+if TYPE_CHECKING:
+    from tyler_certificates.certificate import ExistenceCertificate, Subspace
+
+RowNamer = Callable[[Sequence[int]], str]
+
+# A margin below this is within the rounding of ordinary floating-point work on the data.
+ROUNDING_MARGIN = 1e-12
+_LISTED = 10
+_LISTED_BLOCKS = 4
+
+
+def show_bracket(bracket: Bracket, digits: int = 3) -> str:
+    """Rounded outwards, so that what is printed is proved too."""
+    lower = Context(digits, ROUND_FLOOR).create_decimal(Decimal(bracket.lower))
+    upper = Context(digits, ROUND_CEILING).create_decimal(Decimal(bracket.upper))
+    return f"[{_show_decimal(lower)}, {_show_decimal(upper)}]"
+
+
+def _show_decimal(value: Decimal) -> str:
+    return f"{value:f}" if not value or -4 <= value.adjusted() < 7 else f"{value:e}"
+
+
+def explain_existence(
+    certificate: "ExistenceCertificate", columns: Sequence[str] | None, name_rows: RowNamer | None
+) -> str:
+    total, p = certificate.data["shape"]
+    n = total - len(certificate.dropped)
+    name_rows = name_rows or _name_indices
+    if certificate.verdict == "unique":
+        return "\n".join(_unique(certificate.margin))
+    if n == 0:
+        return "No estimator exists: every row is at the centre, so none has a direction."
+    first = certificate.subspaces[0]
+    if certificate.verdict == "non_unique":
+        lines = _blocks(certificate.subspaces, name_rows)
+    elif n < p:
+        return f"No estimator exists: {p} columns need more than {p} nonzero rows, not {n}."
+    else:
+        lines = _crowd(first, n, p, name_rows)
+    names = [f"x[{j}]" for j in range(p)] if columns is None else columns
+    if certificate.relations:
+        where = "every row" if len(first.rows) == n else "these rows"
+        where = "the first group" if certificate.verdict == "non_unique" else where
+        lines.append(f"In {where}{', after centring' if certificate.center else ''}:")
+        lines += [f"  {_equation(relation, names)}" for relation in certificate.relations]
+    return "\n".join([*lines, _advice(certificate.verdict, len(first.rows) == n)])
+
+
+def _name_indices(rows: Sequence[int]) -> str:
+    rest = f" and {len(rows) - _LISTED:,} more" if len(rows) > _LISTED else ""
+    listed = ", ".join(map(str, rows[:_LISTED]))
+    return f"row{'s' * (len(rows) > 1)} {listed}{rest} (counting from 0)"
+
+
+def _unique(margin: Bracket | None) -> list[str]:
+    if margin is not None and margin.upper < ROUNDING_MARGIN:
+        return [
+            "The estimator is unique for these exact numbers, but they are degenerate up to "
+            "rounding: turning rows by a tiny angle gives data with no unique estimator.",
+            f"Margin (the sine of that angle): {show_bracket(margin)}",
+            "Unless the columns are just in very different units, the last digits of the data "
+            "decide the estimate, and a floating-point solver should refuse them.",
+        ]
+    lines = ["The estimator exists and is unique up to scale."]
+    if margin is not None:
+        lines.append(
+            f"Margin: {show_bracket(margin)}, the sine of the angle by which rows must turn "
+            "for that to fail."
+        )
+    return lines
+
+
+def _crowd(subspace: "Subspace", n: int, p: int, name_rows: RowNamer) -> list[str]:
+    count, k = len(subspace.rows), subspace.dimension
+    if count == n:
+        return [f"No estimator exists: the {n:,} rows span only {k} of the {p} dimensions."]
+    share = Fraction(k * n, p)
+    fact = f"{count:,} of the {n:,} rows lie{'s' * (count == 1)} in a subspace of dimension {k}"
+    if count > share:
+        reason = f"No estimator exists: {fact}, which may hold at most {int(share):,} ({k}/{p})."
+    else:
+        reason = (
+            f"No estimator exists, only approximate ones: {fact}. That is exactly its share "
+            f"({k}/{p}), and the other rows do not lie in a complement of it."
+        )
+    return [reason, f"In it: {name_rows(subspace.rows)}."]
+
+
+def _blocks(subspaces: Sequence["Subspace"], name_rows: RowNamer) -> list[str]:
+    lines = [
+        f"There are infinitely many estimators: the rows fall into {len(subspaces)} groups that "
+        "span independent subspaces, each with exactly its share of the rows."
+    ]
+    for rows, dimension in subspaces[:_LISTED_BLOCKS]:
+        lines.append(f"  dimension {dimension}: {name_rows(rows)}")
+    if len(subspaces) > _LISTED_BLOCKS:
+        lines.append(f"  and {len(subspaces) - _LISTED_BLOCKS} more")
+    return lines
+
+
+def _equation(relation: Sequence[int], names: Sequence[str]) -> str:
+    """Solved for the last column in it, such as "total = a + 2*b"."""
+    *others, (lead, name) = [(c, name) for c, name in zip(relation, names, strict=True) if c]
+    sign = 1 if lead > 0 else -1
+    terms = [(-sign * c, other) for c, other in others]
+    right = " ".join(f"{'-' if c < 0 else '+'} {_term(c, other)}" for c, other in terms)
+    right = right.removeprefix("+ ") if right[:1] != "-" else f"-{right[2:]}"
+    return f"{_term(lead, name)} = {right or 0}"
+
+
+def _term(coefficient: int, name: str) -> str:
+    return name if abs(coefficient) == 1 else f"{abs(coefficient)}*{name}"
+
+
+def _advice(verdict: str, is_everywhere: bool) -> str:
+    if verdict == "non_unique":
+        return "Each group can be rescaled freely, so a solver's answer depends on where it starts."
+    if verdict == "approximate_only":
+        return (
+            "The residual of the iteration tends to zero while its matrix tends to a singular "
+            "one, so a solver's answer depends on when it stops."
+        )
+    if is_everywhere:
+        return "Leave out the columns that the others determine."
+    return (
+        "The iteration collapses onto that subspace. Look for repeated rows, or for columns that "
+        "are mostly zero or mostly determined by others."
+    )

@@ -1,0 +1,41 @@
+"""Read a certificate, and recheck it against its data."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from tyler_certificates.certificate import Certificate, from_checked_json
+from tyler_certificates.checker import statement
+from tyler_certificates.checker.data import exact_data
+from tyler_certificates.checker.fields import Field, parse
+from tyler_certificates.checker.limits import MAX_CERTIFICATE_BYTES
+
+
+def read_certificate(path: str | os.PathLike[str]) -> dict[str, Any]:
+    """The parsed JSON of a certificate file, not yet verified.
+
+    Raises:
+        UnreadableCertificateError: It is too large, or no certificate of a known version.
+    """
+    with Path(path).open("rb") as file:
+        document: dict[str, Any] = parse(file.read(MAX_CERTIFICATE_BYTES + 1))
+    statement.read_kind(Field(document))
+    return document
+
+
+def verify(certificate: Certificate | dict[str, Any], x: Any) -> Certificate:
+    """Prove every field of a certificate, or of its parsed JSON, about x. Return it as an object.
+
+    x is what the certificate was made from, before any centring, in any type that holds the same
+    numbers.
+
+    Raises:
+        UnreadableCertificateError: The certificate is malformed or oversized.
+        FalseProofError: It is about other data, or its witness does not prove its statement.
+        ValueError: x is not a matrix of finite numbers, or is too large for this kind of proof.
+    """
+    document = certificate.to_json() if isinstance(certificate, Certificate) else certificate
+    statement.read_kind(Field(document))
+    statement.check(document, exact_data(x))
+    verified: Certificate = from_checked_json(document)
+    return verified
