@@ -26,3 +26,5 @@ class NoEstimatorError(ValueError):
 
 class ConvergenceError(RuntimeError):
     """An iteration ran out of steps without an answer, or a reason why there is none."""
+
+    index: tuple[int, ...] = ()

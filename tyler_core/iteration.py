@@ -11,7 +11,7 @@ from scipy.linalg import solve_triangular
 
 from tyler_core.errors import NoEstimatorError
 from tyler_core.geometry import cholesky_factor, log_determinant, normalize_trace
-from tyler_core.linalg import Array, adjoint, scatter, unit_rows
+from tyler_core.linalg import Array, adjoint, log_lengths, scatter, unit_rows
 from tyler_core.validation import as_data, as_definite
 
 
@@ -21,11 +21,6 @@ def _nonzero_rows(x: ArrayLike) -> Array:
     if len(rows) == 0:
         raise NoEstimatorError("x has no nonzero row")
     return rows
-
-
-def _log_lengths(rows: Array) -> Array:
-    largest = np.abs(rows).max(axis=1)
-    return np.asarray(np.log(largest) - np.log(np.abs(unit_rows(rows)).max(axis=1)))
 
 
 def _whiten(rows: Array, factor: Array) -> Array:
@@ -75,7 +70,7 @@ def capacity_objective(x: ArrayLike, inverse_shape: ArrayLike) -> float:
     rows = _nonzero_rows(x)
     z = as_definite(inverse_shape, "inverse_shape", rows.shape[1])
     mapped = unit_rows(rows) @ cholesky_factor(z).conj()
-    log_forms = 2 * (_log_lengths(rows) + _log_lengths(mapped))
+    log_forms = 2 * (log_lengths(rows) + log_lengths(mapped))
     return len(z) * float(log_forms.mean()) - log_determinant(z)
 
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 Array: TypeAlias = NDArray[Any]
 
 UNIT_ROUNDOFF = 2.0**-53
+SMALLEST_NORMAL = 2.0**-1022
 
 
 def adjoint(matrix: Array) -> Array:
@@ -70,6 +71,14 @@ def unit_rows(rows: Array) -> Array:
     lengths = np.sqrt(squared_lengths(rows))[..., None]
     scaled: Array = rows / np.where(lengths > 0, lengths, 1.0)
     return scaled
+
+
+def log_lengths(rows: Array) -> Array:
+    """The logarithm of each row's length, without overflow or underflow; −∞ for a zero row."""
+    exponents = np.frexp(magnitudes(rows).max(axis=-1))[1]
+    squares = squared_lengths(times_power_of_two(rows, -exponents[..., None]))
+    with np.errstate(divide="ignore"):
+        return np.asarray(np.log(squares) / 2 + exponents * np.log(2))
 
 
 def unit_diagonal(matrix: Array) -> tuple[Array, Array]:

@@ -7,6 +7,7 @@ exactly k/p, the residual tends to zero while the rows part into orthogonal grou
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from math import sqrt
 
 import numpy as np
 
@@ -22,7 +23,7 @@ _PARTED = (1e-5, 1e-2)
 
 def residual_noise(p: int) -> float:
     """A generous bound on the rounding in Σ w z z† − I: a few hundred terms add up in a run."""
-    return 256 * UNIT_ROUNDOFF * float(np.sqrt(p))
+    return 256 * UNIT_ROUNDOFF * sqrt(p)
 
 
 def direction_noise(factor: Array, cancellation: Array) -> float:
@@ -31,7 +32,7 @@ def direction_noise(factor: Array, cancellation: Array) -> float:
     return 4 * UNIT_ROUNDOFF / max(float(least), UNIT_ROUNDOFF)
 
 
-def leak_bound(p: int, residual: float, noise: float) -> float:
+def leak_bound(p: int, residual: Array | float, noise: Array | float) -> Array:
     """The most that w z†Sz can be, for a row z and a group S on two sides of a crowded subspace.
 
     Let P project on the subspace. The trace of P (Σ w z z† − I) is at most residual · √p/2, and the
@@ -39,7 +40,7 @@ def leak_bound(p: int, residual: float, noise: float) -> float:
     outside have Σ w |Pz|² below the sum of these two. The factor 4 covers the seed of the group
     and the cross terms.
     """
-    return 4 * (float(np.sqrt(p)) / 2 * (residual + residual_noise(p)) + p * noise**2)
+    return np.asarray(4 * (p**0.5 / 2 * (residual + residual_noise(p)) + p * noise**2))
 
 
 def is_linked(whitened: Whitened, leak: float) -> bool:

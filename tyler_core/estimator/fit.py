@@ -1,13 +1,13 @@
 """`tyler`, the reference estimator."""
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from tyler_core.estimator.newton import solve_carefully
+from tyler_core.estimator.observations import as_weights, observe
 from tyler_core.estimator.result import TylerResult
-from tyler_core.estimator.sample import sample_of_rows
-from tyler_core.linalg import times_power_of_two
-from tyler_core.validation import as_data, as_numbers
+from tyler_core.estimator.scale import normal_factor, normalized_factor
+from tyler_core.estimator.solve import DEFAULT_TOLERANCE, check_options, solve
+from tyler_core.validation import as_data
+from tyler_core.variants.joint import solve_jointly
 
 
 def tyler(
@@ -15,27 +15,33 @@ def tyler(
     *,
     center: ArrayLike | str | None = None,
     normalize: str = "trace",
-    tol: float = 1e-10,
+    tol: float = DEFAULT_TOLERANCE,
     weights: ArrayLike | None = None,
 ) -> TylerResult:
-    """Tyler's M-estimator of shape for the rows of x, or NoEstimatorError."""
-    data = as_data(x)
-    n, p = data.shape
-    if normalize not in ("trace", "det"):
-        raise ValueError(f"normalize must be 'trace' or 'det'; got {normalize!r}")
-    if center is None or isinstance(center, str):
-        finders = {"mean": np.mean, "median": np.median}
-        point = np.zeros(p) if center in (None, "origin") else finders[str(center)](data, axis=0)  # type: ignore[operator]
+    """Tyler's M-estimator of shape: the S with S = (p/n) Σ x x† / (x† S⁻¹ x).
+
+    Args:
+        x: Samples in rows, real or complex: (n, p), or a stack (..., n, p).
+        center: A vector; None or "origin"; "mean"; "median", taken in each coordinate; or
+            "joint", found with the shape (Hettmansperger and Randles, 2002).
+        normalize: "trace" for trace p, "det" for determinant one, or "normal" for a consistent
+            estimate of the covariance of Gaussian rows.
+        tol: The distance allowed from the true shape, in the affine-invariant metric. Zero, or
+            anything that rounding puts out of reach, asks for full accuracy.
+        weights: One for each row, none negative. Integers act as repeated rows.
+
+    Raises:
+        NoEstimatorError: There is no unique estimator, exactly or to within rounding.
+        ValueError: An argument is malformed, or the answer is beyond the range of float64.
+    """
+    check_options(normalize, ("trace", "det", "normal"), tol)
+    data = as_data(x, stacked=True)
+    if isinstance(center, str) and center == "joint":
+        observations, solution = solve_jointly(data, as_weights(weights, data), tol)
     else:
-        point = as_numbers(center, "center")
-    moved = (data != point).any(axis=1)
-    shares = moved * (np.ones(n) if weights is None else as_numbers(weights, "weights"))
-    solution = solve_carefully(sample_of_rows(data, point, shares))
-    exponents = solution.exponents - solution.exponents.max()
-    factor = times_power_of_two(solution.factor, exponents[:, None])
-    if normalize == "trace":
-        factor *= np.sqrt(p) / np.linalg.norm(factor)
-    else:
-        factor /= np.exp(np.log(np.diagonal(factor).real).mean())
-    dropped = tuple(np.flatnonzero(~moved).tolist())
-    return TylerResult(factor, float(solution.residual), int(solution.iterations), point, dropped)
+        observations = observe(data, center, as_weights(weights, data))
+        solution = solve(observations, tol)
+    factor = normalized_factor(solution, "det" if normalize == "normal" else normalize)
+    if normalize == "normal":
+        factor = normal_factor(factor, observations)
+    return TylerResult(factor, *solution.progress, observations.center, observations.dropped)

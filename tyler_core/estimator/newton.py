@@ -10,27 +10,18 @@ import numpy as np
 
 from tyler_core.errors import ConvergenceError
 from tyler_core.estimator import existence
+from tyler_core.estimator.result import Solution
 from tyler_core.estimator.sample import Sample, Whitened, scatter_factor, weighted_scatter
 from tyler_core.estimator.units import column_exponents
 from tyler_core.linalg import UNIT_ROUNDOFF, Array, adjoint, hermitian_part, quadratic_forms
 
-_MAX_STEPS = 500
+MAX_STEPS = 500
 # Rounding in the whitened rows grows with the condition number of the drift. An answer may rest
 # on the first of these; the second is a sign that the shape is running away.
-_SETTLED_DRIFT = 8.0
-_RUNAWAY_DRIFT = 1e3
+SETTLED_DRIFT = 8.0
+RUNAWAY_DRIFT = 1e3
 # Where the objective is flat, damping keeps a step shorter than this.
 _LONGEST_STEP = 4.0
-
-
-@dataclass(frozen=True)
-class Solution:
-    """The shape is F F†, where row j of F is row j of `factor` times 2**exponents[j]."""
-
-    factor: Array
-    exponents: Array
-    residual: Array
-    iterations: Array
 
 
 def solve_carefully(sample: Sample) -> Solution:
@@ -43,7 +34,7 @@ def solve_carefully(sample: Sample) -> Solution:
     whitened = Whitened(sample, start)
     residual, steps = _converge(whitened)
     noise = existence.direction_noise(whitened.factor, sample.cancellation)
-    leak = existence.leak_bound(sample.p, residual, noise)
+    leak = float(existence.leak_bound(sample.p, residual, noise))
     if sample.p > 1 and not existence.is_linked(whitened, leak):
         raise existence.refusal(sample, existence.flattest_crowd(whitened))
     return Solution(whitened.factor, exponents, np.array(residual), np.array(steps))
@@ -52,24 +43,25 @@ def solve_carefully(sample: Sample) -> Solution:
 def _converge(whitened: Whitened) -> tuple[float, int]:
     p = whitened.sample.p
     previous = np.inf
-    for steps in range(1, _MAX_STEPS):
+    for steps in range(1, MAX_STEPS):
         moment = hermitian_part(weighted_scatter(whitened))
         residual = float(np.linalg.norm(moment - np.eye(p)))
-        stalled = previous / 2 < residual < existence.residual_noise(p)
-        done = stalled or residual < 2 * p * UNIT_ROUNDOFF
+        done = is_at_floor(residual, previous, p)
         drift = np.linalg.cond(whitened.drift)
-        if done and drift <= _SETTLED_DRIFT:
+        if done and drift <= SETTLED_DRIFT:
             return residual, steps
-        if drift > _RUNAWAY_DRIFT:
+        if drift > RUNAWAY_DRIFT:
             _refuse_if_crowded(whitened)
-        if done or drift > _RUNAWAY_DRIFT:
+        if done or drift > RUNAWAY_DRIFT:
             whitened.renew()
             previous = np.inf
         else:
-            whitened.move(_step_factor(_newton_direction(whitened, moment, residual)))
+            hessian = Hessian(whitened, moment, 1.0, damping(moment))
+            error = moment - np.trace(moment).real / p * np.eye(p)
+            whitened.move(step_factor(hessian.solve(error, forcing(residual))))
             previous = residual
     _refuse_if_crowded(whitened)
-    raise ConvergenceError(f"the residual is still {residual:.1e} after {_MAX_STEPS} steps")
+    raise ConvergenceError(f"the residual is still {residual:.1e} after {MAX_STEPS} steps")
 
 
 def _refuse_if_crowded(whitened: Whitened) -> None:
@@ -79,37 +71,57 @@ def _refuse_if_crowded(whitened: Whitened) -> None:
         raise existence.refusal(whitened.sample, crowd)
 
 
-def _hessian(whitened: Whitened, moment: Array, tangent: Array) -> Array:
-    """H → (MH + HM)/2 − Σ w (z†Hz) z z†."""
-    product = moment @ tangent
-    for z, weights, _ in whitened:
-        product -= (z.T * (weights * quadratic_forms(z, tangent))) @ z.conj()
-    return hermitian_part(product)
+def is_at_floor(residual: float, previous: float, p: int) -> bool:
+    """Is the residual as small as rounding allows, or nearly so and no longer halving?"""
+    return residual < 2 * p * UNIT_ROUNDOFF or previous / 2 < residual < existence.residual_noise(p)
 
 
-def _newton_direction(whitened: Whitened, moment: Array, residual: float) -> Array:
-    """Solve (hessian + damping) H = M − I by conjugate gradients, as closely as is useful."""
-    p = len(moment)
-    damping = np.abs(np.linalg.eigvalsh(moment) - 1).max() / _LONGEST_STEP + p * UNIT_ROUNDOFF
-    target = max(residual * min(0.1, np.sqrt(residual)), UNIT_ROUNDOFF)
-    remainder = moment - np.trace(moment).real / p * np.eye(p)
-    direction, search = np.zeros_like(moment), remainder
-    size = np.vdot(remainder, remainder).real
-    for _ in range(20 * p):
-        if size <= target**2:
-            break
-        image = _hessian(whitened, moment, search) + damping * search
-        curvature = np.vdot(search, image).real
-        if curvature <= 0:
-            break
-        direction = direction + size / curvature * search
-        remainder = remainder - size / curvature * image
-        size, before = np.vdot(remainder, remainder).real, size
-        search = remainder + size / before * search
-    return direction
+def damping(moment: Array) -> float:
+    """Curvature to add, so that a step along a flat direction stays short. It fades at the end."""
+    slope = np.abs(np.linalg.eigvalsh(moment) - 1).max()
+    return float(slope / _LONGEST_STEP + len(moment) * UNIT_ROUNDOFF)
 
 
-def _step_factor(direction: Array) -> Array:
+def forcing(residual: float) -> float:
+    """The relative accuracy worth having in a Newton step: more as it nears, down to rounding."""
+    return max(min(0.1, residual**0.5), UNIT_ROUNDOFF / residual)
+
+
+@dataclass(frozen=True)
+class Hessian:
+    """The map H → (MH + HM)/2 − share · Σ w (z†Hz) z z† + damping · H on Hermitian matrices."""
+
+    whitened: Whitened
+    moment: Array
+    share: float
+    damping: float
+
+    def __call__(self, tangent: Array) -> Array:
+        image = self.moment @ tangent + self.damping * tangent
+        for z, weights, _ in self.whitened:
+            image -= (z.T * (self.share * weights * quadratic_forms(z, tangent))) @ z.conj()
+        return hermitian_part(image)
+
+    def solve(self, target: Array, accuracy: float) -> Array:
+        """The matrix that maps to `target`, by conjugate gradients."""
+        solution, search, remainder = np.zeros_like(target), target, target
+        size = np.vdot(target, target).real
+        enough = accuracy**2 * size
+        for _ in range(20 * len(target)):
+            if size <= enough:
+                break
+            image = self(search)
+            curvature = np.vdot(search, image).real
+            if curvature <= 0:
+                break
+            solution = solution + size / curvature * search
+            remainder = remainder - size / curvature * image
+            size, before = np.vdot(remainder, remainder).real, size
+            search = remainder + size / before * search
+        return solution
+
+
+def step_factor(direction: Array) -> Array:
     """The Cholesky factor of exp(tH), with t short enough that the objective is sure to fall.
 
     If the eigenvalues of H span s, curvature along the step grows no faster than exp(st). That

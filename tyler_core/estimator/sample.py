@@ -2,15 +2,16 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.linalg import solve_triangular
 
+from tyler_core.errors import NoEstimatorError
 from tyler_core.linalg import Array, magnitudes, scatter, times_power_of_two, unit_rows
 
 # A block of this many numbers stays in cache, with its temporaries.
-_BLOCK_ENTRIES = 2**15
+BLOCK_ENTRIES = 2**15
 
 
 class Block(NamedTuple):
@@ -50,31 +51,27 @@ class Sample:
 
 def row_slices(n: int, p: int) -> Iterator[slice]:
     # Under a few times p rows, the p x p part of a matrix product would dominate.
-    size = max(_BLOCK_ENTRIES // p, 4 * p)
+    size = max(BLOCK_ENTRIES // p, 4 * p)
     return (slice(start, start + size) for start in range(0, n, size))
+
+
+def differences(first: Array, second: Array) -> Array:
+    """The directions first − second. A row that would overflow is halved."""
+    with np.errstate(over="ignore"):
+        rows: Array = first - second
+    if np.isfinite(rows).all():
+        return rows
+    return np.where(np.isfinite(rows).all(axis=-1, keepdims=True), rows, first / 2 - second / 2)
 
 
 def cancellation(data: Array, center: Array) -> Array:
     """The size of the centre over the typical distance from it, plus one, for each column."""
     factors = np.ones(data.shape[1])
     for column in np.flatnonzero(center):
-        distances = np.abs(data[:, column] - center[column])
+        distances = magnitudes(data[:, column] / 4 - center[column] / 4)
         if distances.any():
-            factors[column] += abs(center[column]) / np.median(distances[distances > 0])
+            factors[column] += abs(center[column] / 4) / np.median(distances[distances > 0])
     return factors
-
-
-def sample_of_rows(data: Array, center: Array, weights: Array) -> Sample:
-    """The rows about a centre. Those equal to it must have weight zero, and are left out."""
-    kept = np.flatnonzero(weights)
-    p = data.shape[1]
-    shares = p * (weights[kept] / weights.sum())
-
-    def blocks() -> Iterator[Block]:
-        for part in row_slices(len(kept), p):
-            yield Block(data[kept[part]] - center, shares[part], kept[part])
-
-    return Sample(blocks, len(kept), p, cancellation(data, center))
 
 
 def weighted_scatter(blocks: Iterable[Block]) -> Array:
@@ -84,7 +81,7 @@ def weighted_scatter(blocks: Iterable[Block]) -> Array:
 
 def scatter_factor(blocks: Iterable[Block], p: int) -> Array:
     """A lower triangular L with L L† = Σ w z z†, by QR, which does not square the condition."""
-    triangle = np.zeros((p, p))
+    triangle: Any = np.zeros((p, p))
     for rows, weights, _ in blocks:
         stacked = np.vstack([triangle, unit_rows(rows) * np.sqrt(weights)[:, None]])
         triangle = np.linalg.qr(stacked, mode="r")
@@ -99,6 +96,8 @@ class Whitened:
     """
 
     def __init__(self, sample: Sample, anchor: Array) -> None:
+        if sample.count == 0:
+            raise NoEstimatorError(f"no estimator: x has no {sample.noun} with a direction")
         self.sample = sample
         self.anchor = anchor
         self.drift = np.eye(sample.p)
@@ -112,6 +111,10 @@ class Whitened:
         if self._kept is None:
             return _divided(_divided(self.sample.blocks(), self.anchor), self.drift)
         return iter(self._kept)
+
+    def residual(self) -> float:
+        """‖Σ w z z† − I‖_F."""
+        return float(np.linalg.norm(weighted_scatter(self) - np.eye(self.sample.p)))
 
     def move(self, step: Array) -> None:
         """Multiply the factor on the right by a well-conditioned lower triangle."""

@@ -1,0 +1,205 @@
+"""Location and shape together (Hettmansperger and Randles, 2002).
+
+The shape is Tyler's about the centre, and the centre is the spatial median of the rows whitened by
+the shape. We alternate between the two. No convex problem lies behind the pair, so there can be no
+solution, or several, even for rows in general position.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.linalg import solve_triangular
+
+from tyler_core.errors import ConvergenceError, NoEstimatorError
+from tyler_core.estimator.existence import residual_noise
+from tyler_core.estimator.observations import Observations, as_weights, observe, weighted_median
+from tyler_core.estimator.result import Solution
+from tyler_core.estimator.sample import Whitened, differences
+from tyler_core.estimator.scale import normalized_factor
+from tyler_core.estimator.solve import naming, solve
+from tyler_core.geometry import cholesky_factor
+from tyler_core.linalg import UNIT_ROUNDOFF, Array, log_lengths, unit_rows
+from tyler_core.validation import as_data, as_definite
+from tyler_core.variants.spatial_median import spatial_median
+
+_MAX_STEPS = 200
+_MEMORY = 5
+# The second search starts this many typical radii away, and must come back a hundred times nearer.
+_PUSH = 0.05
+
+
+def joint_residual(
+    x: ArrayLike, center: ArrayLike, shape: ArrayLike, *, weights: ArrayLike | None = None
+) -> float:
+    """How far a centre and a shape are from solving both equations.
+
+    With whitened unit rows z, these are mean(z) = 0 and p · mean(z z†) = I. The result is the
+    hypotenuse of √p |mean(z)| and the whitened residual. A row equal to the centre is left out of
+    the second and may pull in any direction in the first, as a spatial median allows.
+    """
+    data = as_data(x)
+    given = as_weights(weights, data)
+    observations = observe(data, center, given)
+    factor = cholesky_factor(as_definite(shape, "shape", data.shape[1]))
+    whitened = Whitened(observations.sample(), factor)
+    return float(np.hypot(whitened.residual(), _pull(whitened, observations, given)))
+
+
+def _pull(whitened: Whitened, observations: Observations, weights: Array) -> float:
+    p = whitened.sample.p
+    force = np.linalg.norm(sum(shares @ z for z, shares, _ in whitened))
+    hold = p * weights[observations.at_center].sum() / observations.weights.sum()
+    return float(max(force - hold, 0.0) / np.sqrt(p))
+
+
+@dataclass(frozen=True)
+class _State:
+    """A centre with its shape. The factor is scaled so that the median radius is one."""
+
+    observations: Observations
+    solution: Solution
+    factor: Array
+    pull: float
+    noise: float
+
+    @property
+    def center(self) -> Array:
+        return self.observations.center
+
+    def whiten(self, vectors: Array) -> Array:
+        """Vectors in rows, whitened, with complex entries as pairs of real ones."""
+        solved = solve_triangular(self.factor, vectors.T, lower=True, check_finite=False).T
+        return np.ascontiguousarray(solved).view(np.float64)
+
+    def distance(self, point: Array) -> float:
+        return float(np.linalg.norm(self.whiten(point - self.center)))
+
+
+def solve_jointly(data: Array, weights: Array, tol: float) -> tuple[Observations, Solution]:
+    """The rows about their joint centre, and their shape, for a data set or a stack."""
+    stack, p = data.shape[:-2], data.shape[-1]
+    centers, solution = np.zeros((*stack, p), data.dtype), Solution.blank(stack, p, data.dtype)
+    for member in np.ndindex(stack):
+        with naming(member):
+            centers[member], found = _solve_one(data[member], weights[member], tol)
+        solution.put(member, found)
+    return observe(data, centers, weights), solution
+
+
+def _solve_one(data: Array, weights: Array, tol: float) -> tuple[Array, Solution]:
+    p, count = data.shape[1], np.count_nonzero(weights)
+    if p == 1 and not np.iscomplexobj(data):
+        observations = observe(data, "median", weights)
+        return observations.center, solve(observations, tol)
+    if count < p + 2:
+        raise NoEstimatorError(
+            f"no unique joint estimator: too few rows. {p} columns need at least {p + 2}, "
+            f"and x has {count}"
+        )
+    try:
+        state = _alternate(data, weights, observe(data, "median", weights).center, tol)
+    except (NoEstimatorError, ConvergenceError) as first:
+        # With ties in the columns, the median can sit on a crowded subspace that the answer avoids.
+        try:
+            state = _alternate(data, weights, observe(data, "mean", weights).center, tol)
+        except (NoEstimatorError, ConvergenceError):
+            raise first from None
+    _require_isolated(data, weights, state)
+    return state.center, state.solution
+
+
+def _require_isolated(data: Array, weights: Array, state: _State) -> None:
+    """Search again from nearby. If the solutions form a family, that ends on another member."""
+    push = unit_rows(np.random.default_rng(0).standard_normal(data.shape[1:]))
+    try:
+        other = _alternate(data, weights, state.center + _PUSH * state.factor @ push, 1e-6)
+    except (NoEstimatorError, ConvergenceError):
+        return
+    if state.distance(other.center) > max(_PUSH / 100, 10 * float(state.solution.residual)):
+        raise NoEstimatorError(
+            "no unique joint estimator: the equations hold at more than one centre, such as "
+            f"{state.center} and {other.center}"
+        )
+
+
+def _alternate(data: Array, weights: Array, center: Array, tol: float) -> _State:
+    history: list[tuple[Array, Array]] = []
+    visited: set[bytes] = set()
+    best = np.inf
+    for steps in range(1, _MAX_STEPS):
+        state = _state(data, weights, center, tol / 10)
+        target, row = _median(data, weights, state)
+        if row is None:
+            history = [*history[-_MEMORY:], (center, target)] if state.pull < 2 * best else []
+            target = _extrapolate(history, state) if history else target
+        arrived = max(state.pull, state.distance(target)) <= tol / 4
+        if arrived or best / 2 <= state.pull <= state.noise:
+            residual = np.hypot(state.solution.residual, state.pull)
+            found = replace(state.solution, residual=residual, iterations=np.array(steps))
+            return replace(state, solution=found)
+        if row is not None:
+            history = []
+            if target.tobytes() in visited:
+                _refuse_if_cornered(state, target, row)
+                target = center + (target - center) / 2
+            visited.add(data[row].tobytes())
+        center, best = target, min(best, state.pull) if history else state.pull
+    raise ConvergenceError(f"the joint centre is still moving after {_MAX_STEPS} steps")
+
+
+def _refuse_if_cornered(state: _State, target: Array, row: int) -> None:
+    if state.distance(target) < max(1e-6, state.noise):
+        raise NoEstimatorError(
+            f"no joint estimator found: the centre is drawn onto row {row} (counting from 0), but "
+            "the shape without that row pushes it off again. This happens with few rows or with "
+            "ties; give a centre instead",
+            rows=[row],
+            dimension=0,
+        )
+
+
+def _state(data: Array, weights: Array, center: Array, tol: float) -> _State:
+    observations = observe(data, center, weights)
+    try:
+        solution = solve(observations, tol)
+    except NoEstimatorError as error:
+        error.args = (f"about the joint centre, {error}",)
+        raise
+    factor = normalized_factor(solution, "det")
+    rows = differences(data, center)
+    solved = solve_triangular(factor, rows.T, lower=True, check_finite=False).T
+    factor = factor * np.exp(weighted_median(log_lengths(solved), observations.weights))
+    # How far rounding, in the centre and in the whitening, can turn the directions on average.
+    spread = np.abs(np.linalg.inv(unit_rows(factor))) / np.abs(factor).max(axis=1)
+    blur = log_lengths((np.abs(rows) + np.abs(center)) @ spread.T)
+    whitened = Whitened(observations.sample(), factor)
+    kept = observations.weights > 0
+    lengths = log_lengths(solve_triangular(factor, rows[kept].T, lower=True).T)
+    turns = np.average(np.exp(blur[kept] - lengths), weights=observations.weights[kept])
+    noise = residual_noise(len(center)) + 4 * UNIT_ROUNDOFF * np.sqrt(len(center)) * turns
+    return _State(
+        observations, solution, factor, _pull(whitened, observations, weights), min(noise, 1e-5)
+    )
+
+
+def _median(data: Array, weights: Array, state: _State) -> tuple[Array, int | None]:
+    """The spatial median under the state's shape, and the row that it is, if any."""
+    kept = np.flatnonzero(weights)
+    points = state.whiten(differences(data[kept], state.center))
+    # So far out only the direction counts, and squares would overflow.
+    far = log_lengths(points) > np.log(1e30)
+    points[far] = 1e30 * unit_rows(points[far])
+    shift, index = spatial_median(points, weights[kept].astype(np.float64))
+    if index is not None:
+        return data[kept[index]], int(kept[index])
+    return state.center + state.factor @ shift.view(state.factor.dtype), None
+
+
+def _extrapolate(history: list[tuple[Array, Array]], state: _State) -> Array:
+    """Anderson's method: mix the recent targets as would make their moves cancel best."""
+    centers, targets = map(np.array, zip(*history, strict=True))
+    moves = state.whiten(targets - centers)
+    mix = np.linalg.lstsq((moves[:-1] - moves[-1]).T, -moves[-1], rcond=1e-8)[0]
+    guess = np.asarray(targets[-1] + mix @ (targets[:-1] - targets[-1]))
+    return guess if state.distance(guess) < 0.5 else np.asarray(targets[-1])

@@ -1,0 +1,110 @@
+"""Dümbgen's (1998) estimator: Tyler's, applied to the differences of all pairs of rows.
+
+It needs no centre. The n(n − 1)/2 differences are rebuilt a block at a time on every pass.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tyler_core.estimator.newton import solve_carefully
+from tyler_core.estimator.observations import as_weights, observe
+from tyler_core.estimator.quick import LEAST_TOLERANCE, solve_quickly
+from tyler_core.estimator.result import Solution, TylerResult
+from tyler_core.estimator.sample import (
+    BLOCK_ENTRIES,
+    Block,
+    Sample,
+    Whitened,
+    cancellation,
+    differences,
+    row_slices,
+)
+from tyler_core.estimator.scale import normalized_factor
+from tyler_core.estimator.solve import (
+    DEFAULT_TOLERANCE,
+    check_options,
+    naming,
+    probe_stride,
+    solution_from,
+)
+from tyler_core.geometry import cholesky_factor
+from tyler_core.linalg import Array
+from tyler_core.validation import as_data, as_definite
+
+
+def symmetrized_tyler(
+    x: ArrayLike, *, normalize: str = "trace", tol: float = DEFAULT_TOLERANCE
+) -> TylerResult:
+    """The shape of the rows of x, wherever they are centred. Time grows as n², memory as n.
+
+    `normalize` is "trace" or "det"; the rest is as for `tyler`. Pairs of equal rows are left out.
+    In the result `center` is zero, the centre of the differences, and `dropped` is empty.
+    """
+    check_options(normalize, ("trace", "det"), tol)
+    data = as_data(x, stacked=True)
+    stack, p = data.shape[:-2], data.shape[-1]
+    solution = Solution.blank(stack, p, data.dtype)
+    for member in np.ndindex(stack):
+        with naming(member):
+            solution.put(member, _solve(data[member], tol))
+    center = np.zeros((*stack, p), data.dtype)
+    return TylerResult(normalized_factor(solution, normalize), *solution.progress, center, ())
+
+
+def symmetrized_residual(x: ArrayLike, shape: ArrayLike) -> float:
+    """The whitened residual of `shape` over the differences of all pairs of unequal rows."""
+    data = as_data(x)
+    factor = cholesky_factor(as_definite(shape, "shape", data.shape[1]))
+    return Whitened(_Pairs(data).sample(), factor).residual()
+
+
+def _solve(data: Array, tol: float) -> Solution:
+    pairs = _Pairs(data)
+    if tol >= LEAST_TOLERANCE and pairs.count > data.shape[1]:
+        stride = probe_stride(pairs.count, data.shape[1])
+        probe = pairs.take(np.arange(0, pairs.total, stride))[:2]
+        count = pairs.count if stride > 1 else len(probe[0])
+        if len(probe[0]) > data.shape[1]:
+            attempt = solve_quickly(
+                lambda: (block[:2] for block in pairs.blocks()), probe, count, pairs.offset, tol
+            )
+            if attempt.solved:
+                return solution_from(attempt)
+    return solve_carefully(pairs.sample())
+
+
+class _Pairs:
+    """Pair number k joins row k mod n to the row 1 + k // n places on, round a circle."""
+
+    def __init__(self, data: Array) -> None:
+        self.data = data
+        n = len(data)
+        _, self.labels, copies = np.unique(data, axis=0, return_inverse=True, return_counts=True)
+        self.total = n * (n - 1) // 2
+        self.count = self.total - int((copies * (copies - 1) // 2).sum())
+        self.offset = observe(data, "median", as_weights(None, data)).center
+
+    def take(self, numbers: Array) -> Block:
+        n, p = self.data.shape
+        turn, first = np.divmod(numbers, n)
+        second = (first + turn + 1) % n
+        if self.count < self.total:
+            unequal = self.labels[first] != self.labels[second]
+            first, second = first[unequal], second[unequal]
+        rows = differences(self.data.take(first, axis=0), self.data.take(second, axis=0))
+        weights = np.full(len(rows), p / max(self.count, 1))
+        return Block(rows, weights, np.concatenate([first, second]))
+
+    def blocks(self) -> Iterator[Block]:
+        for part in row_slices(self.total, self.data.shape[1]):
+            block = self.take(np.arange(part.start, min(part.stop, self.total)))
+            if len(block.rows):
+                yield block
+
+    def sample(self) -> Sample:
+        p = self.data.shape[1]
+        streamed = self.total * p > 4 * BLOCK_ENTRIES
+        lost = cancellation(self.data, self.offset)
+        return Sample(self.blocks, self.count, p, lost, "differences of rows", streamed)
