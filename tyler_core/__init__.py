@@ -40,6 +40,14 @@ from tyler_core.scaling.errors import NotScalableError
 from tyler_core.scaling.maps import CompletelyPositiveMap, KrausMap, VectorMap
 from tyler_core.scaling.precision import round_to_bits
 from tyler_core.scaling.solver import OperatorScaling, capacity, log_capacity, scale_operator
+from tyler_core.variants.joint import joint_residual
+from tyler_core.variants.regularized import (
+    RegularizedResult,
+    regularized_residual,
+    regularized_tyler,
+)
+from tyler_core.variants.residuals import normal_scale_residual, weighted_residual
+from tyler_core.variants.symmetrized import symmetrized_residual, symmetrized_tyler
 
 __all__ = [
     "CompletelyPositiveMap",
@@ -50,6 +58,7 @@ __all__ = [
     "NoEstimatorError",
     "NotScalableError",
     "OperatorScaling",
+    "RegularizedResult",
     "TylerResult",
     "VectorMap",
     "affine_distance",
@@ -62,14 +71,18 @@ __all__ = [
     "factor_distance",
     "filter_covariance",
     "frobenius_error",
+    "joint_residual",
     "least_conductance",
     "least_curvature",
     "log_capacity",
     "mahalanobis_error",
+    "normal_scale_residual",
     "normalize_determinant",
     "normalize_trace",
     "operator_error",
     "quantum_expansion",
+    "regularized_residual",
+    "regularized_tyler",
     "round_to_bits",
     "sample_elliptical",
     "sample_shape",
@@ -81,9 +94,12 @@ __all__ = [
     "shape_distance",
     "sinkhorn_iterates",
     "spectral_gap",
+    "symmetrized_residual",
+    "symmetrized_tyler",
     "tyler",
     "tyler_iterates",
     "tyler_step",
+    "weighted_residual",
     "whiten",
     "whitened_expansion",
     "whitened_residual",
