@@ -27,7 +27,7 @@ def equilibrate(phi: CompletelyPositiveMap) -> tuple[CompletelyPositiveMap, Arra
     Dividing by the largest entries does not undo the units of a sparse map. A fit to all the
     magnitudes does, but is misled by rounding residue, so it is used only where it fits well.
     """
-    present = phi.entries.any(axis=0)
+    present = np.asarray(phi.entries.any(axis=0))
     exponents = largest_exponents(phi.entries, 0)[0]
     masked = np.ma.masked_array(exponents, ~present)
     rows = masked.max(axis=1).filled(0)

@@ -1,0 +1,57 @@
+"""Statements of the papers, and your own, as checks that can fail. See docs/claims.md."""
+
+from tyler_properties.claims.catalogue import catalogue, load_claims, select
+from tyler_properties.claims.evidence import (
+    Evidence,
+    Plot,
+    Series,
+    Table,
+    at_least,
+    at_most,
+    counterexample,
+    equal,
+    is_true,
+)
+from tyler_properties.claims.inputs import Recipe
+from tyler_properties.claims.lab import Findings, Lab, search
+from tyler_properties.claims.model import Claim, Outcome, claim
+from tyler_properties.claims.runner import run_claims
+from tyler_properties.claims.statistics import (
+    Estimate,
+    agrees,
+    below,
+    mean_of,
+    rarely,
+    reproduces,
+    slope_of,
+)
+
+__all__ = [
+    "Claim",
+    "Estimate",
+    "Evidence",
+    "Findings",
+    "Lab",
+    "Outcome",
+    "Plot",
+    "Recipe",
+    "Series",
+    "Table",
+    "agrees",
+    "at_least",
+    "at_most",
+    "below",
+    "catalogue",
+    "claim",
+    "counterexample",
+    "equal",
+    "is_true",
+    "load_claims",
+    "mean_of",
+    "rarely",
+    "reproduces",
+    "run_claims",
+    "search",
+    "select",
+    "slope_of",
+]

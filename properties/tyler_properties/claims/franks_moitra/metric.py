@@ -1,0 +1,111 @@
+"""The error d(A, B) and its normalisations (Remark 1.4 and Appendix D)."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.linalg import eigvalsh
+
+from tyler_core import frobenius_error, normalize_determinant, normalize_trace, operator_error
+from tyler_core.linalg import Array, hermitian_function
+from tyler_properties.claims import (
+    Evidence,
+    Findings,
+    Lab,
+    Recipe,
+    at_least,
+    at_most,
+    claim,
+    equal,
+    is_true,
+    search,
+)
+
+
+def _nearby(recipe: Recipe, matrix: Array, error: float) -> Array:
+    """A matrix B with d(matrix, B) = error."""
+    half = hermitian_function(matrix, np.sqrt) @ np.linalg.inv(recipe.factor(matrix.shape, error))
+    return np.asarray(half @ half.conj().T)
+
+
+@claim("FM-1.4", "The Frobenius error lies between 1 and √p times the operator error.")
+@search(families=("haar",))
+def frobenius_against_operator(recipe: Recipe) -> Iterator[Evidence]:
+    a, b, root = recipe.shape(100), recipe.shape(recipe.between(1, 100)), recipe.p**0.5
+    yield at_least("lower bound", frobenius_error(a, b), operator_error(a, b))
+    yield at_most("upper bound", frobenius_error(a, b), root * operator_error(a, b))
+    vector = recipe.vectors()[0]
+    spiked = a + np.outer(vector, vector.conj())
+    yield equal("rank one attains 1", frobenius_error(a, spiked), operator_error(a, spiked))
+    yield equal("a multiple attains √p", frobenius_error(a, 2 * a), root * operator_error(a, 2 * a))
+
+
+@claim(
+    "FM-D.0",
+    "d(A, B) ≤ ε exactly when (1 − ε) A⁻¹ ⪯ B⁻¹ ⪯ (1 + ε) A⁻¹.",
+    kind="identity",
+    status="corrected",
+    note="The interval is printed as an equality.",
+)
+@search(families=("haar",))
+def error_as_an_interval(recipe: Recipe) -> Iterator[Evidence]:
+    a, b = recipe.shape(recipe.between(2, 100)), recipe.shape(10)
+    a_inverse, b_inverse, error = np.linalg.inv(a), np.linalg.inv(b), operator_error(a, b)
+
+    def is_inside(radius: float) -> bool:
+        margins = (b_inverse - (1 - radius) * a_inverse, (1 + radius) * a_inverse - b_inverse)
+        return all(np.linalg.eigvalsh(margin)[0] >= 0 for margin in margins)
+
+    yield is_true("inside for ε just above d", is_inside(1.000001 * error))
+    yield is_true("outside for ε just below d", not is_inside(0.999999 * error))
+    yield equal(
+        "generalised eigenvalues give d", abs(eigvalsh(b_inverse, a_inverse) - 1).max(), error
+    )
+
+
+@claim(
+    "FM-D.1",
+    "While it is small, d obeys the triangle, symmetry and inversion laws up to constant factors.",
+    kind="constant",
+    note="Checked with explicit constants, for a = d(A, B) and b = d(B, C) up to 0.65.",
+)
+@search(families=("haar",))
+def approximate_metric(recipe: Recipe) -> Iterator[Evidence]:
+    a, b = recipe.between(0.01, 0.65), recipe.rng.uniform(0.01, 0.65)
+    first = recipe.shape(100)
+    second = _nearby(recipe, first, a)
+    third = _nearby(recipe, second, b)
+    backwards = operator_error(second, first)
+    yield at_most("d(A, C) ≤ a + b + ab", operator_error(first, third), a + b + a * b, slack=1e-11)
+    yield at_most("d(B, A) ≤ a / (1 − a)", backwards, a / (1 - a), slack=1e-11)
+    inverted = operator_error(np.linalg.inv(first), np.linalg.inv(second))
+    yield equal("d(A⁻¹, B⁻¹) = d(B, A)", inverted, backwards)
+
+
+def _errors_at_equal_determinants_and_traces(a: Array, b: Array) -> tuple[float, float]:
+    return (
+        operator_error(normalize_determinant(a), normalize_determinant(b)),
+        operator_error(normalize_trace(a), normalize_trace(b)),
+    )
+
+
+@claim(
+    "FM-D.2",
+    "Passing from equal determinants to equal traces costs a constant factor in d.",
+    kind="constant",
+    note="In Frobenius norm the same step can cost √p, so Theorem 1.2 cannot rely on it.",
+)
+def change_of_normalisation(lab: Lab) -> Findings:
+    def explicit(recipe: Recipe) -> Iterator[Evidence]:
+        first = recipe.shape(recipe.between(1, 1e4))
+        second = _nearby(recipe, first, recipe.rng.uniform(0.01, 0.3))
+        a, at_traces = _errors_at_equal_determinants_and_traces(first, second)
+        yield at_most("at most 2a / (1 − a), from a", at_traces, 2 * a / (1 - a))
+
+    def spiked(rng: np.random.Generator, p: int) -> float:
+        diagonal = np.r_[p**2, np.ones(p - 1)]
+        changed = diagonal * np.r_[rng.uniform(1.01, 1.1), np.ones(p - 1)]
+        a, at_traces = _errors_at_equal_determinants_and_traces(np.diag(diagonal), np.diag(changed))
+        return at_traces / a
+
+    yield from lab.search(explicit, families=("haar",))
+    yield lab.sweep("the factor for a spiked matrix", spiked, p=(4, 16, 32, 64), trials=3)

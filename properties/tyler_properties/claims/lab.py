@@ -1,0 +1,139 @@
+"""The three ways to try a claim: a search, a sweep and random trials."""
+
+import contextlib
+import functools
+import hashlib
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+
+import numpy as np
+from joblib import Parallel, delayed, effective_n_jobs
+from numpy.typing import ArrayLike
+from threadpoolctl import threadpool_limits
+
+from tyler_core.linalg import Array
+from tyler_properties.claims.evidence import Evidence, Finding, at_most
+from tyler_properties.claims.inputs import FAMILIES, Family, recipes
+
+if TYPE_CHECKING:
+    from hypothesis.strategies import SearchStrategy
+
+Findings: TypeAlias = Iterator[Finding]
+Check: TypeAlias = Callable[[Any], Iterable[Evidence]]
+T = TypeVar("T")
+
+_SEARCH_CASES = 40
+# Half the exponent of a forgotten square root, the mildest error that a sweep is meant to catch.
+_GROWTH_LIMIT = 0.25
+
+
+@contextlib.contextmanager
+def contained() -> Iterator[None]:
+    """One thread, so that sums come out the same everywhere, and prints on standard error."""
+    with threadpool_limits(1), contextlib.redirect_stdout(sys.stderr):
+        yield
+
+
+def _run_trials(
+    trial: Callable[..., ArrayLike], seed: int, numbers: range, *args: Any
+) -> list[Any]:
+    return [trial(np.random.default_rng([seed, number]), *args) for number in numbers]
+
+
+def _run_batch(*arguments: Any) -> list[Any]:
+    with contained():
+        return _run_trials(*arguments)
+
+
+class Lab:
+    """What a claim's function is given. Its draws depend only on the seed and the claim's id."""
+
+    def __init__(self, claim_id: str, *, seed: int = 0, full: bool = False, jobs: int = 1) -> None:
+        self.full = full
+        self._jobs = jobs
+        digest = hashlib.sha256(f"{seed} {claim_id}".encode()).digest()
+        self.rng = np.random.default_rng(int.from_bytes(digest))
+
+    def pick(self, quick: T, full: T) -> T:
+        """The first by default, the second under `--full`."""
+        return full if self.full else quick
+
+    def _new_seed(self) -> int:
+        return int(self.rng.integers(2**63))
+
+    def search(
+        self,
+        check: Check,
+        *,
+        cases: int = _SEARCH_CASES,
+        families: tuple[Family, ...] = FAMILIES,
+        inputs: "SearchStrategy[Any] | None" = None,
+    ) -> list[Evidence]:
+        """Search recipes, or other `inputs`, for one that fails the check.
+
+        A check that yields nothing says that the input does not meet the hypotheses.
+        """
+        from tyler_properties.claims.searching import search_inputs
+
+        strategy = recipes(families) if inputs is None else inputs
+        return search_inputs(check, strategy, self.pick(cases, 10 * cases), self._new_seed())
+
+    def trials(self, trial: Callable[..., ArrayLike], count: int, *args: Any) -> Array:
+        """The results of `trial(rng, *args)`, one to a row. Each trial has its own generator."""
+        seed = self._new_seed()
+        if self._jobs == 1:
+            return np.array(_run_trials(trial, seed, range(count), *args))
+        size = -(-count // (2 * effective_n_jobs(self._jobs)))
+        batches = Parallel(n_jobs=self._jobs, batch_size=1)(
+            delayed(_run_batch)(trial, seed, range(count)[first : first + size], *args)
+            for first in range(0, count, size)
+        )
+        return np.array([result for batch in batches for result in batch])
+
+    def sweep(
+        self,
+        title: str,
+        ratio: Callable[[np.random.Generator, Any], float],
+        *,
+        trials: int = 8,
+        **parameter: Sequence[float],
+    ) -> Evidence:
+        """Fit an unnamed constant, and test that it does not grow along one parameter.
+
+        `ratio(rng, value)` is the quantity over its claimed order, or NaN where the hypotheses
+        fail. Give three or more values, running towards the limit: `p=(2, 4, 8, 16)`. The constant
+        is the largest ratio. Growth is the log-log slope of the mean over the last three values.
+        """
+        if len(parameter) != 1 or len(set(*parameter.values())) < 3:
+            raise TypeError(
+                "sweep takes one parameter with three or more values, as in p=(2, 4, 8)"
+            )
+        ((name, values),) = parameter.items()
+        title = f"{title} does not grow along {name}"
+        drawn = [self.trials(ratio, self.pick(trials, 5 * trials), value) for value in values]
+        ratios = [np.maximum(each[~np.isnan(each)], 0) for each in drawn]
+        cases = sum(map(len, ratios))
+        for value, each in zip(values, ratios, strict=True):
+            if len(each) == 0:
+                detail = f"no input met the hypotheses at {name} = {value:g}"
+                return Evidence(title, "undecided", detail, cases=cases)
+        means = np.array([each.mean() for each in ratios])
+        growth = _growth(np.array(values[-3:]), means[-3:]) if np.isfinite(means).all() else np.inf
+        steps = ", ".join(f"{mean:.3g} at {at:g}" for at, mean in zip(values, means, strict=True))
+        detail = (
+            f"constant {max(map(max, ratios)):.3g}; mean {steps}; "
+            f"growth exponent {growth:.2f} against at most {_GROWTH_LIMIT}"
+        )
+        return replace(at_most(title, growth, _GROWTH_LIMIT), detail=detail, cases=cases)
+
+
+def _growth(values: Array, means: Array) -> float:
+    distances = np.abs(np.log(values / values[0]))
+    return float(np.polyfit(distances, np.log(np.maximum(means, 1e-300)), 1)[0])
+
+
+def search(**options: Any) -> Callable[[Check], Callable[[Lab], list[Evidence]]]:
+    """Turn a check of one input into a claim's function. The options are those of `Lab.search`."""
+    return lambda check: functools.wraps(check)(lambda lab: lab.search(check, **options))

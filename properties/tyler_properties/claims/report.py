@@ -1,0 +1,112 @@
+"""The outcomes of a run, as JSON and as a page."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.metadata import version
+from typing import TYPE_CHECKING, Any, get_args
+
+from tyler_properties.claims.evidence import Evidence, Plot
+from tyler_properties.claims.model import Outcome, Status
+from tyler_properties.claims.statistics import FALSE_ALARM
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+CAVEAT = (
+    "Numerical agreement is evidence, not proof. The papers were read as extracted text, so "
+    "compare with the typeset pages before citing a correction. Nothing here overturns the main "
+    "theorems of Franks and Moitra."
+)
+
+
+def _finite(number: float | None) -> float | None:
+    return number if number is not None and math.isfinite(number) else None
+
+
+def _evidence_json(item: Evidence) -> dict[str, Any]:
+    return {**vars(item), "ratio": _finite(item.ratio)}
+
+
+def _outcome_json(outcome: Outcome) -> dict[str, Any]:
+    claim = outcome.claim
+    return {
+        "id": claim.id,
+        "status": outcome.status,
+        "recorded": claim.recorded,
+        "cases": outcome.cases,
+        "worst_ratio": _finite(outcome.worst_ratio),
+        "kind": claim.kind,
+        "statement": claim.statement,
+        "note": claim.note,
+        "evidence": [_evidence_json(item) for item in outcome.evidence],
+        "tables": [vars(table) for table in outcome.tables],
+    }
+
+
+def _draw(plot: Plot) -> "Figure":
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(5.6, 4), layout="constrained")
+    axes = figure.subplots()
+    color = -1
+    for series in plot.series:
+        color += not series.predicted
+        style: dict[str, Any] = {"color": f"C{max(color, 0)}", "label": series.label, "lw": 1.1}
+        if series.predicted:
+            axes.plot(series.x, series.y, "--", **style)
+        else:
+            axes.errorbar(series.x, series.y, series.errors, fmt="o-", ms=3.5, **style)
+    axes.set(xscale="log" if plot.log_x else "linear", yscale="log" if plot.log_y else "linear")
+    axes.grid(alpha=0.25)
+    axes.spines[["top", "right"]].set_visible(False)
+    legend = figure.legend(loc="outside lower center", ncols=2, fontsize="small", frameon=False)
+    for text in (axes.set_xlabel(plot.x_label), axes.set_ylabel(plot.y_label), *legend.get_texts()):
+        text.set_parse_math(False)
+    return figure
+
+
+@dataclass(frozen=True)
+class Report:
+    outcomes: Sequence[Outcome]
+    seed: int
+    full: bool
+
+    @property
+    def surprises(self) -> list[Outcome]:
+        return [outcome for outcome in self.outcomes if not outcome.as_recorded]
+
+    @property
+    def false_alarm(self) -> float:
+        """A bound on the chance that sampling error alone fails a run with a new seed."""
+        return sum(outcome.false_alarm for outcome in self.outcomes)
+
+    @property
+    def summary(self) -> str:
+        counts = Counter(outcome.status for outcome in self.outcomes)
+        tallies = ", ".join(f"{name} {counts[name]}" for name in get_args(Status) if counts[name])
+        total = len(self.outcomes)
+        return f"As recorded: {total - len(self.surprises)} of {total} ({tallies})."
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "format": "tyler-claims",
+            "version": 1,
+            "seed": self.seed,
+            "full": self.full,
+            "false_alarm": self.false_alarm,
+            "claims": [_outcome_json(outcome) for outcome in self.outcomes],
+        }
+
+    def to_html(self) -> str:
+        from tyler_properties.pages import embed_figure, render_page
+
+        return render_page(
+            "claims/report.html",
+            report=self,
+            image=lambda plot: embed_figure(_draw(plot)),
+            caveat=CAVEAT,
+            false_alarm=FALSE_ALARM,
+            version=version("tyler-check"),
+        )

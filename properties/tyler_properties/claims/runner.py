@@ -1,0 +1,63 @@
+"""Run claims, here or on workers. Where they run makes no difference to the results."""
+
+import traceback
+from collections.abc import Iterator, Sequence
+
+from joblib import Parallel, delayed
+
+from tyler_properties.claims.evidence import Evidence, Finding, Plot, Table, tally
+from tyler_properties.claims.lab import Lab, contained
+from tyler_properties.claims.model import Claim, Outcome
+
+
+def describe_error(error: BaseException, filename: str) -> str:
+    """The error in one line, with the last place in the file that it passed through."""
+    frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename == filename]
+    place = f" ({filename}, line {frames[-1].lineno})" if frames else ""
+    return f"{type(error).__name__}: {error}{place}"
+
+
+def _gaps(claim: Claim, evidence: list[Evidence]) -> Iterator[Evidence]:
+    if not evidence:
+        yield Evidence("the check yields evidence", "undecided", "it yielded none", cases=0)
+    elif claim.recorded == "refuted" and not any(item.is_counterexample for item in evidence):
+        yield Evidence("a refuted claim has a counterexample", "undecided", "it has none", cases=0)
+
+
+def _findings(claim: Claim, lab: Lab) -> Iterator[Finding]:
+    try:
+        for finding in claim.function(lab) or ():
+            if not isinstance(finding, Finding):
+                raise TypeError(f"a claim must yield evidence, tables or plots; got {finding!r}")
+            yield finding
+    except (Exception, SystemExit) as error:
+        detail = describe_error(error, claim.filename)
+        yield Evidence("the check runs to its end", "undecided", detail, cases=0)
+
+
+def _run(claim: Claim, seed: int, full: bool, jobs: int) -> Outcome:
+    with contained():
+        findings = list(_findings(claim, Lab(claim.id, seed=seed, full=full, jobs=jobs)))
+    evidence = tally(item for item in findings if isinstance(item, Evidence))
+    return Outcome(
+        claim,
+        (*evidence, *_gaps(claim, evidence)),
+        tuple(item for item in findings if isinstance(item, Table)),
+        tuple(item for item in findings if isinstance(item, Plot)),
+    )
+
+
+def run_claims(
+    claims: Sequence[Claim], *, full: bool = False, seed: int = 0, jobs: int = 1
+) -> Iterator[Outcome]:
+    """Outcomes, from `jobs` workers of the active joblib backend (−1 for all).
+
+    Most claims go to a worker whole. Probabilistic ones stay here and send out their trials, as
+    does a claim that runs alone.
+    """
+    whole = [claim for claim in claims if claim.kind != "probabilistic" and len(claims) > 1]
+    if whole:
+        yield from Parallel(n_jobs=jobs, batch_size=1, return_as="generator")(
+            delayed(_run)(claim, seed, full, 1) for claim in whole
+        )
+    yield from (_run(claim, seed, full, jobs) for claim in claims if claim not in whole)

@@ -1,0 +1,76 @@
+"""Let Hypothesis look for the input on which a check comes closest to failing."""
+
+import contextlib
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import hypothesis
+from hypothesis.configuration import set_hypothesis_home_dir, storage_directory
+from hypothesis.errors import Unsatisfiable
+from hypothesis.strategies import SearchStrategy
+
+from tyler_properties.claims.evidence import Evidence, tally
+
+# Hypothesis's folder is one setting for the process, and a Dask worker has several threads.
+_ONE_AT_A_TIME = threading.RLock()
+
+
+class _Violation(Exception):
+    """Makes Hypothesis shrink the input."""
+
+
+@contextlib.contextmanager
+def _scratch_home() -> Iterator[None]:
+    """Hypothesis writes a cache even without a database. Keep it out of the user's folder."""
+    with _ONE_AT_A_TIME, TemporaryDirectory() as folder:
+        before: Any = storage_directory(intent_to_write=False)
+        set_hypothesis_home_dir(folder)
+        try:
+            yield
+        finally:
+            # Older releases of Hypothesis return the path itself.
+            set_hypothesis_home_dir(getattr(before, "path", before))
+
+
+def search_inputs(
+    check: Callable[[Any], Iterable[Evidence]], inputs: SearchStrategy[Any], cases: int, seed: int
+) -> list[Evidence]:
+    """The worst evidence under each title. A violation is reported on its simplest input."""
+    seen: dict[str, list[Evidence]] = {}
+    simplest: list[Evidence] = []
+
+    @hypothesis.seed(seed)
+    @hypothesis.settings(
+        hypothesis.settings.get_profile("default"),
+        max_examples=cases,
+        database=None,
+        deadline=None,
+        report_multiple_bugs=False,
+        phases=[hypothesis.Phase.generate, hypothesis.Phase.target, hypothesis.Phase.shrink],
+        suppress_health_check=list(hypothesis.HealthCheck),
+        verbosity=hypothesis.Verbosity.quiet,
+    )
+    @hypothesis.given(inputs)
+    def probe(case: Any) -> None:
+        name = repr(case)
+        found = seen[name] = [
+            replace(item, detail=f"{item.detail} at {name}".lstrip(), cases=1)
+            for item in tally(check(case) or ())
+        ]
+        hypothesis.assume(found)
+        simplest[:] = [item for item in found if item.verdict == "failed"]
+        if simplest:
+            raise _Violation
+        hypothesis.target(max(item.ratio or 0.0 for item in found))
+
+    with _scratch_home(), contextlib.suppress(_Violation, Unsatisfiable):
+        probe()
+    worst = tally(item for found in seen.values() for item in found)
+    if not worst:
+        detail = f"none of {len(seen)} inputs met them"
+        return [Evidence("some input meets the hypotheses", "undecided", detail, cases=0)]
+    shrunk = {item.title: item for item in simplest}
+    return [replace(shrunk.get(item.title, item), cases=item.cases) for item in worst]

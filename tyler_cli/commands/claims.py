@@ -1,0 +1,140 @@
+"""`tyler claims`: check the statements of the papers, or a user's own."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from concurrent.futures import BrokenExecutor
+from pathlib import Path
+
+import click
+from joblib import parallel_config
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+from rich.text import Text
+
+from tyler_cli.exits import Exit, InputError
+from tyler_cli.output import OUTPUT_FILE, console_for, json_option, save, save_json
+from tyler_properties.claims import Claim, Outcome, catalogue, load_claims, run_claims, select
+from tyler_properties.claims.report import CAVEAT, Report
+
+_STYLES = {"holds": "green", "corrected": "blue", "refuted": "red", "inconclusive": "yellow"}
+_CONNECT_SECONDS = 10
+
+
+def _choose(arguments: Sequence[str]) -> list[Claim]:
+    files = [argument for argument in dict.fromkeys(arguments) if argument.endswith(".py")]
+    patterns = [argument for argument in arguments if argument not in files]
+    try:
+        own = [claim for file in files for claim in load_claims(Path(file))]
+        return select(own if own and not patterns else [*catalogue(), *own], patterns)
+    except ValueError as error:
+        raise InputError(str(error)) from error
+
+
+@contextlib.contextmanager
+def _cluster(address: str) -> Iterator[None]:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError("--scheduler needs Dask: pip install 'tyler-check[dask]'") from None
+    try:
+        client = Client(address, timeout=_CONNECT_SECONDS)
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from error
+    with client, parallel_config(backend="dask"):
+        try:
+            client.wait_for_workers(1, timeout=_CONNECT_SECONDS)
+        except TimeoutError:
+            raise InputError(f"the Dask scheduler at {address} has no workers") from None
+        yield
+
+
+def _show(console: Console, outcome: Outcome, *, verbose: bool) -> None:
+    claim, ratio = outcome.claim, outcome.worst_ratio
+    console.print(
+        Text.assemble(
+            f"{claim.id:<12} ",
+            (f"{outcome.status:<13}", _STYLES[outcome.status]),
+            f"{claim.kind:<14}{outcome.cases:>7} case{' ' if outcome.cases == 1 else 's'}",
+            "" if ratio is None else f"  worst ratio {ratio:.3g}",
+            ("" if outcome.as_recorded else f"  NOT AS RECORDED ({claim.recorded})", "bold red"),
+        )
+    )
+    if verbose or outcome.status in ("refuted", "inconclusive"):
+        console.print(f"    {claim.statement} {claim.note}".rstrip())
+    for item in outcome.evidence:
+        refutes = item.is_counterexample and outcome.status == "refuted"
+        if verbose or refutes or item.verdict != "passed":
+            shown = item.is_counterexample and item.verdict == "passed"
+            label = "counterexample" if shown else item.verdict
+            console.print(f"    {label}: {item.title}: {item.detail}".rstrip(": "))
+
+
+def _run(console: Console, chosen: list[Claim], full: bool, seed: int, jobs: int) -> Report:
+    """Print outcomes as they arrive. The report has them in the order of the claims."""
+    done: dict[str, Outcome] = {}
+    errors = Console(stderr=True)
+    # The bar is redrawn by hand, so that no thread writes while a claim runs.
+    with Progress(
+        *Progress.get_default_columns()[:2],
+        MofNCompleteColumn(),
+        console=console if console.is_terminal else errors,
+        auto_refresh=False,
+        transient=True,
+        redirect_stdout=False,
+        disable=not errors.is_terminal,
+    ) as progress:
+        task = progress.add_task("Checking claims", total=len(chosen))
+        for outcome in run_claims(chosen, full=full, seed=seed, jobs=jobs):
+            done[outcome.claim.id] = outcome
+            _show(console, outcome, verbose=len(chosen) <= 3)
+            progress.update(task, advance=1, refresh=True)
+    return Report([done[claim.id] for claim in chosen], seed, full)
+
+
+@click.command()
+@click.argument("arguments", metavar="[ID | PREFIX | FILE.py]...", nargs=-1)
+@click.option("--full", is_flag=True, help="Run the large searches and sweeps.")
+@click.option("--html", "html_path", type=OUTPUT_FILE, help="Also write a page with plots.")
+@json_option
+@click.option("--seed", type=int, default=0, show_default=True, help="Seed of every random draw.")
+@click.option("--jobs", "-j", type=int, default=-1, help="Processes to use.  [default: all cores]")
+@click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster instead.")
+def claims(
+    arguments: tuple[str, ...],
+    full: bool,
+    html_path: Path | None,
+    json_path: Path | None,
+    seed: int,
+    jobs: int,
+    scheduler: str | None,
+) -> None:
+    """Check the statements of the papers numerically.
+
+    Select claims by id (FM-4.2) or prefix (FM-A), or name a file of your own claims. With three
+    claims or fewer, all the evidence is printed.
+
+    Exit status: 0 if every claim has its recorded status, 1 if a check came out against the
+    record, 3 if one was inconclusive.
+    """
+    if jobs < 1 and jobs != -1:
+        raise InputError(f"--jobs must be at least 1, or -1 for all cores; got {jobs}")
+    chosen, console = _choose(arguments), console_for(json_path)
+    try:
+        with _cluster(scheduler) if scheduler else contextlib.nullcontext():
+            report = _run(console, chosen, full, seed, -1 if scheduler else jobs)
+    except BrokenExecutor:
+        click.echo("Error: a worker process died. Use --jobs 1 to see in which claim.", err=True)
+        raise click.exceptions.Exit(Exit.UNDECIDED) from None
+    console.print(f"\n{report.summary}")
+    if report.surprises:
+        console.print("Not as recorded:", ", ".join(item.claim.id for item in report.surprises))
+    if report.false_alarm:
+        console.print(f"Monte Carlo false-alarm rate of the run: at most {report.false_alarm:.2g}.")
+    console.print(CAVEAT, style="dim")
+    save_json(json_path, report.to_json())
+    if html_path:
+        save(html_path, report.to_html())
+    if any(outcome.failed or outcome.status == "refuted" for outcome in report.surprises):
+        raise click.exceptions.Exit(Exit.FAILED)
+    if report.surprises:
+        raise click.exceptions.Exit(Exit.UNDECIDED)
