@@ -23,8 +23,8 @@ from tyler_certificates.finders.relations import short_relations
 
 # A prime is bad only if it divides a minor that the search meets, so the first nearly always does.
 _MAX_PRIMES = 20
-# Past this order the margin's lower bound would cost more than the verdict, and is left at zero.
-_MARGIN_ORDER = 800
+# Past this order the margin's lower bound costs many times more than the verdict, and is left at zero.
+_MARGIN_ORDER = 400
 
 
 def certify_existence(

@@ -18,9 +18,9 @@ from tyler_certificates.checker.arithmetic import (
 )
 from tyler_certificates.checker.eigenvalues import Symmetric
 from tyler_certificates.checker.limits import require_order
-from tyler_certificates.checker.vectors import BITS, Vectors
+from tyler_certificates.checker.vectors import BITS, SQUARE_UNIT, Vectors
 
-_FINE_BITS, _COARSE_BITS = 60, 30
+_COARSE_BITS = 30
 # Above this many entries the matrix of a map is rounded coarsely, so that int64 holds it.
 _FINE_ENTRIES = 2**20
 _COARSE_BLOCK_ROWS = 1024
@@ -58,26 +58,27 @@ def vector_map(vectors: Vectors) -> MapMatrix:
     if n > hermitian_dimension(vectors.p, vectors.parts):
         return vector_map_on_inputs(vectors)
     require_order(n)
-    rows, square_error = _cut(vectors, _FINE_BITS)
+    rows = vectors.entries
     products = product(real_span(rows, vectors.parts), rows.T)
     squares = (products * products).reshape(vectors.parts, n, n).sum(axis=0)
-    matrix = Symmetric(squares, Fraction(1, 16**_FINE_BITS))
-    return MapMatrix(matrix, False, squared_lengths(rows), vectors.p, square_error * arb(n).sqrt())
+    error = vectors.square_error * arb(n).sqrt()
+    return MapMatrix(Symmetric(squares, SQUARE_UNIT**2), False, squared_lengths(rows), vectors.p, error)
 
 
 def vector_map_on_inputs(vectors: Vectors) -> MapMatrix:
     n, p, parts = len(vectors.entries), vectors.p, vectors.parts
     order = hermitian_dimension(p, parts)
     require_order(order)
-    bits = _FINE_BITS if n * order <= _FINE_ENTRIES else _COARSE_BITS
-    rows, square_error = _cut(vectors, bits)
-    if bits == _FINE_BITS:
-        integers = gram([_outer_coordinates(rows, parts, bits)])
+    if n * order <= _FINE_ENTRIES:
+        bits, moved = BITS, vectors.error
+        integers = gram([_outer_coordinates(vectors.entries, parts, bits)])
     else:
-        pieces = np.array_split(rows.astype(np.int64), -(-n // _COARSE_BLOCK_ROWS))
+        bits, moved = _COARSE_BITS, vectors.error + arb(p * parts).sqrt() / 2**_COARSE_BITS
+        rows = vectors.entries.astype(np.int64) >> (BITS - bits)
+        pieces = np.array_split(rows, -(-n // _COARSE_BLOCK_ROWS))
         integers = gram_of_short_integers(_outer_coordinates(v, parts, bits) for v in pieces)
     trace = np.array([1] * p + [0] * (order - p), dtype=object)
-    error = (square_error + 4 * arb(order).sqrt() / 2**bits) * arb(n).sqrt()
+    error = (moved * (2 + moved) + 4 * arb(order).sqrt() / 2**bits) * arb(n).sqrt()
     return MapMatrix(Symmetric(integers, Fraction(1, 4**bits)), True, trace, p, error)
 
 
@@ -89,7 +90,7 @@ def kraus_map(stacked: Vectors, n: int) -> MapMatrix:
     """
     p, parts = stacked.p, stacked.parts
     require_order(n * p)
-    rows, square_error = _cut(stacked, _FINE_BITS)
+    rows = stacked.entries
     flat = np.hstack([part.reshape(-1, n * p) for part in np.hsplit(rows, parts)])
     moments = gram(blocks(flat)).reshape(parts, n, p, parts, n, p)
     matrix = np.trace(moments, axis1=0, axis2=3).transpose(0, 2, 1, 3)
@@ -98,15 +99,9 @@ def kraus_map(stacked: Vectors, n: int) -> MapMatrix:
     matrix = matrix.reshape(n * n, p * p)
     trace = np.eye(p, dtype=object).ravel()
     on_inputs = p <= n
-    square = Symmetric(gram([matrix if on_inputs else matrix.T]), Fraction(1, 16**_FINE_BITS))
-    error = square_error * len(rows)
+    square = Symmetric(gram([matrix if on_inputs else matrix.T]), SQUARE_UNIT**2)
+    error = stacked.square_error * len(rows)
     return MapMatrix(square, on_inputs, trace if on_inputs else matrix @ trace, p, error)
-
-
-def _cut(vectors: Vectors, bits: int) -> tuple[Array, arb]:
-    """The entries with fewer bits, and the error in one v v† that results."""
-    error = vectors.error + arb(vectors.entries.shape[1]).sqrt() / 2**bits
-    return vectors.entries >> (BITS - bits), error * (2 + error)
 
 
 def _outer_coordinates(rows: Array, parts: int, bits: int) -> Array:

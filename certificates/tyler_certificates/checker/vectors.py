@@ -22,7 +22,8 @@ from tyler_certificates.checker.arithmetic import (
 from tyler_certificates.checker.data import Rows
 from tyler_certificates.checker.fields import WITNESS_BITS
 
-BITS = 88
+# FLINT multiplies integers of up to 62 bits several times faster than longer ones.
+BITS = 60
 SQUARE_UNIT = Fraction(1, 4**BITS)
 
 

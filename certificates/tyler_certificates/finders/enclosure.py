@@ -16,7 +16,7 @@ from tyler_core.linalg import scatter
 # Gaussian rows first show a positive curvature at about 7 for each column.
 _ROWS_PER_COLUMN = 10
 # A sample of up to this many rows times coordinates costs too little to be worth thinning.
-_CHEAP_ENTRIES = 2**17
+_CHEAP_ENTRIES = 2**15
 _USEFUL_GAP = 1e-3
 # The share of the gap that each ceiling gives away, to be safe from rounding.
 _CONCESSION = 1 / 64

@@ -19,7 +19,7 @@ def side_by_side(matrix: Array, parts: int) -> Array:
 
 def excess_bits(integers: Array) -> Array:
     """How many bits each row must lose to be far from overflow as doubles."""
-    longest = [max(max(row), -min(row)).bit_length() for row in integers.tolist()]
+    longest = list(map(int.bit_length, np.abs(integers).max(axis=1)))
     return np.asarray(np.maximum(np.array(longest) - _TOP_BITS, 0))
 
 
