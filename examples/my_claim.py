@@ -5,7 +5,16 @@ from itertools import islice, pairwise
 import numpy as np
 
 from tyler_core import sample_sphere, scaling_gradient, sinkhorn_iterates, tyler, whitened_expansion
-from tyler_properties.claims import Plot, Series, agrees, at_most, claim, mean_of, search, slope_of
+from tyler_properties.claims import (
+    Plot,
+    agrees,
+    at_most,
+    claim,
+    mean_of,
+    measured,
+    search,
+    slope_of,
+)
 
 
 @claim("MY-monotone", "No Sinkhorn step raises the norm g of the gradient.")
@@ -33,5 +42,5 @@ def rate_in_the_plane(lab):
     sizes = [50, 200, 800]
     means = [mean_of(lab.trials(excess_rate, lab.pick(100, 1000), n)) for n in sizes]
     yield agrees("the slope in n is −1/2", slope_of(sizes, means), -0.5)
-    measured = Series("measured", sizes, [m.value for m in means], [m.half_width() for m in means])
-    yield Plot("Excess rate in the plane", "n", "σ² − 1/2", [measured], log_x=True, log_y=True)
+    series = [measured("measured", sizes, means)]
+    yield Plot("Excess rate in the plane", "n", "σ² − 1/2", series, log_x=True, log_y=True)

@@ -4,17 +4,20 @@ import contextlib
 from collections.abc import Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from pathlib import Path
+from pickle import PicklingError
 
 import click
 from joblib import parallel_config
+from rich import box
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
+from rich.table import Table
 from rich.text import Text
 
 from tyler_cli.exits import Exit, InputError
 from tyler_cli.output import OUTPUT_FILE, console_for, json_option, save, save_json
 from tyler_properties.claims import Claim, Outcome, catalogue, load_claims, run_claims, select
-from tyler_properties.claims.report import CAVEAT, Report
+from tyler_properties.claims.report import Report
 
 _STYLES = {"holds": "green", "corrected": "blue", "refuted": "red", "inconclusive": "yellow"}
 _CONNECT_SECONDS = 10
@@ -33,7 +36,7 @@ def _choose(arguments: Sequence[str]) -> list[Claim]:
 @contextlib.contextmanager
 def _cluster(address: str) -> Iterator[None]:
     try:
-        from distributed import Client
+        from distributed import Client, KilledWorker
     except ImportError:
         raise InputError("--scheduler needs Dask: pip install 'tyler-check[dask]'") from None
     try:
@@ -45,7 +48,10 @@ def _cluster(address: str) -> Iterator[None]:
             client.wait_for_workers(1, timeout=_CONNECT_SECONDS)
         except TimeoutError:
             raise InputError(f"the Dask scheduler at {address} has no workers") from None
-        yield
+        try:
+            yield
+        except KilledWorker as error:
+            raise BrokenExecutor from error
 
 
 def _show(console: Console, outcome: Outcome, *, verbose: bool) -> None:
@@ -67,6 +73,12 @@ def _show(console: Console, outcome: Outcome, *, verbose: bool) -> None:
             shown = item.is_counterexample and item.verdict == "passed"
             label = "counterexample" if shown else item.verdict
             console.print(f"    {label}: {item.title}: {item.detail}".rstrip(": "))
+    for table in outcome.tables if verbose else ():
+        grid = Table(*map(str, table.header), box=box.SIMPLE_HEAD)
+        for row in table.cells:
+            grid.add_row(*row)
+        console.print(f"\n  {table.title}")
+        console.print(grid, soft_wrap=False)
 
 
 def _run(console: Console, chosen: list[Claim], full: bool, seed: int, jobs: int) -> Report:
@@ -122,6 +134,8 @@ def claims(
     try:
         with _cluster(scheduler) if scheduler else contextlib.nullcontext():
             report = _run(console, chosen, full, seed, -1 if scheduler else jobs)
+    except PicklingError:
+        raise InputError("a claim cannot be pickled for a worker; use --jobs 1") from None
     except BrokenExecutor:
         click.echo("Error: a worker process died. Use --jobs 1 to see in which claim.", err=True)
         raise click.exceptions.Exit(Exit.UNDECIDED) from None
@@ -130,7 +144,7 @@ def claims(
         console.print("Not as recorded:", ", ".join(item.claim.id for item in report.surprises))
     if report.false_alarm:
         console.print(f"Monte Carlo false-alarm rate of the run: at most {report.false_alarm:.2g}.")
-    console.print(CAVEAT, style="dim")
+    console.print(report.caveat, style="dim")
     save_json(json_path, report.to_json())
     if html_path:
         save(html_path, report.to_html())

@@ -34,7 +34,15 @@ class Evidence:
 class Table:
     title: str
     header: Sequence[str]
-    rows: Sequence[Sequence[str]]
+    rows: Sequence[Sequence[object]]
+
+    @property
+    def cells(self) -> list[list[str]]:
+        return [[str(cell) for cell in row] for row in self.rows]
+
+    def __post_init__(self) -> None:
+        if any(len(row) != len(self.header) for row in self.rows):
+            raise ValueError(f"each row of the table {self.title!r} needs {len(self.header)} cells")
 
 
 @dataclass(frozen=True)
@@ -49,6 +57,11 @@ class Series:
     y: ArrayLike
     errors: ArrayLike | None = None
     predicted: bool = False
+
+    def __post_init__(self) -> None:
+        columns = (self.x, self.y) if self.errors is None else (self.x, self.y, self.errors)
+        if {np.asarray(column, dtype=float).shape for column in columns} != {(np.size(self.x),)}:
+            raise ValueError(f"the series {self.label!r} needs lists of numbers of one length")
 
 
 @dataclass(frozen=True)

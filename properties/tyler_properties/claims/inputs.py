@@ -119,9 +119,9 @@ class Recipe:
         """The map scaled by factors with L†L and R†R at distance delta from I."""
         return phi.scaled(self.factor((phi.p, phi.p), delta), self.factor(phi.output_shape, delta))
 
-    def nearly_balanced(self, largest: float = 0.2) -> CompletelyPositiveMap:
-        """A balanced map, disturbed by between 0.001 and `largest`."""
-        return self.disturbed(self.balanced(), self.between(1e-3, largest))
+    def nearly_balanced(self, delta: float) -> CompletelyPositiveMap:
+        """A balanced map, disturbed by delta."""
+        return self.disturbed(self.balanced(), delta)
 
 
 def recipes(families: tuple[Family, ...] = FAMILIES) -> "SearchStrategy[Recipe]":

@@ -16,6 +16,7 @@ from threadpoolctl import threadpool_limits
 from tyler_core.linalg import Array
 from tyler_properties.claims.evidence import Evidence, Finding, at_most
 from tyler_properties.claims.inputs import FAMILIES, Family, recipes
+from tyler_properties.claims.statistics import Estimate, slope_of
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
@@ -111,6 +112,8 @@ class Lab:
                 "sweep takes one parameter with three or more values, as in p=(2, 4, 8)"
             )
         ((name, values),) = parameter.items()
+        if min(values) <= 0:
+            raise ValueError(f"the values of {name} must be positive; got {values}")
         title = f"{title} does not grow along {name}"
         drawn = [self.trials(ratio, self.pick(trials, 5 * trials), value) for value in values]
         ratios = [np.maximum(each[~np.isnan(each)], 0) for each in drawn]
@@ -120,18 +123,29 @@ class Lab:
                 detail = f"no input met the hypotheses at {name} = {value:g}"
                 return Evidence(title, "undecided", detail, cases=cases)
         means = np.array([each.mean() for each in ratios])
-        growth = _growth(np.array(values[-3:]), means[-3:]) if np.isfinite(means).all() else np.inf
+        growth, error = _growth(np.array(values[-3:]), ratios[-3:])
         steps = ", ".join(f"{mean:.3g} at {at:g}" for at, mean in zip(values, means, strict=True))
         detail = (
             f"constant {max(map(max, ratios)):.3g}; mean {steps}; "
             f"growth exponent {growth:.2f} against at most {_GROWTH_LIMIT}"
         )
+        if not np.isfinite(means).all():
+            return Evidence(title, "failed", detail, cases=cases)
+        if _GROWTH_LIMIT < growth < _GROWTH_LIMIT + 3 * error:
+            return Evidence(title, "undecided", f"{detail}; use more trials", cases=cases)
         return replace(at_most(title, growth, _GROWTH_LIMIT), detail=detail, cases=cases)
 
 
-def _growth(values: Array, means: Array) -> float:
-    distances = np.abs(np.log(values / values[0]))
-    return float(np.polyfit(distances, np.log(np.maximum(means, 1e-300)), 1)[0])
+def _growth(values: Array, ratios: list[Array]) -> tuple[float, float]:
+    """The slope of log mean against distance along the sweep, and its standard error."""
+    with np.errstate(invalid="ignore"):
+        # Means of zero, where a claim holds with no constant at all, count as level.
+        means = [
+            Estimate(max(each.mean(), 1e-300), each.std() / max(len(each) - 1, 1) ** 0.5, len(each))
+            for each in ratios
+        ]
+        slope = slope_of(np.maximum(values / values[0], values[0] / values), means)
+    return slope.value, slope.standard_error
 
 
 def search(**options: Any) -> Callable[[Check], Callable[[Lab], list[Evidence]]]:

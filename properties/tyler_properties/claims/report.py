@@ -14,10 +14,10 @@ from tyler_properties.claims.statistics import FALSE_ALARM
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-CAVEAT = (
-    "Numerical agreement is evidence, not proof. The papers were read as extracted text, so "
-    "compare with the typeset pages before citing a correction. Nothing here overturns the main "
-    "theorems of Franks and Moitra."
+_ABOUT_EVIDENCE = "Numerical agreement is evidence, not proof."
+_ABOUT_THE_PAPERS = (
+    "The sources were read as extracted text, so compare with the typeset pages before citing a "
+    "correction. The main theorems of Franks and Moitra stand."
 )
 
 
@@ -41,7 +41,10 @@ def _outcome_json(outcome: Outcome) -> dict[str, Any]:
         "statement": claim.statement,
         "note": claim.note,
         "evidence": [_evidence_json(item) for item in outcome.evidence],
-        "tables": [vars(table) for table in outcome.tables],
+        "tables": [
+            {"title": table.title, "header": [*map(str, table.header)], "rows": table.cells}
+            for table in outcome.tables
+        ],
     }
 
 
@@ -89,6 +92,12 @@ class Report:
         total = len(self.outcomes)
         return f"As recorded: {total - len(self.surprises)} of {total} ({tallies})."
 
+    @property
+    def caveat(self) -> str:
+        modules = (outcome.claim.function.__module__ for outcome in self.outcomes)
+        cites_papers = any(module.startswith("tyler_properties.") for module in modules)
+        return f"{_ABOUT_EVIDENCE} {_ABOUT_THE_PAPERS}" if cites_papers else _ABOUT_EVIDENCE
+
     def to_json(self) -> dict[str, Any]:
         return {
             "format": "tyler-claims",
@@ -106,7 +115,6 @@ class Report:
             "claims/report.html",
             report=self,
             image=lambda plot: embed_figure(_draw(plot)),
-            caveat=CAVEAT,
             false_alarm=FALSE_ALARM,
             version=version("tyler-check"),
         )

@@ -14,7 +14,8 @@ def describe_error(error: BaseException, filename: str) -> str:
     """The error in one line, with the last place in the file that it passed through."""
     frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename == filename]
     place = f" ({filename}, line {frames[-1].lineno})" if frames else ""
-    return f"{type(error).__name__}: {error}{place}"
+    notes = getattr(error, "__notes__", [])[:1]
+    return " ".join([f"{type(error).__name__}: {error}{place}", *notes])
 
 
 def _gaps(claim: Claim, evidence: list[Evidence]) -> Iterator[Evidence]:

@@ -56,9 +56,13 @@ def search_inputs(
     @hypothesis.given(inputs)
     def probe(case: Any) -> None:
         name = repr(case)
+        try:
+            evidence = tally(check(case) or ())
+        except Exception as error:
+            error.add_note(f"at {name}")
+            raise
         found = seen[name] = [
-            replace(item, detail=f"{item.detail} at {name}".lstrip(), cases=1)
-            for item in tally(check(case) or ())
+            replace(item, detail=f"{item.detail} at {name}".lstrip(), cases=1) for item in evidence
         ]
         hypothesis.assume(found)
         simplest[:] = [item for item in found if item.verdict == "failed"]

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import betaincinv, stdtrit
 
-from tyler_properties.claims.evidence import Evidence, at_most
+from tyler_properties.claims.evidence import Evidence, Series, at_most
 
 #: The chance that one test fails a true statement: exact for `rarely`, and by Student's
 #: approximation for the others.
@@ -91,3 +91,9 @@ def rarely(title: str, happened: ArrayLike, probability: float) -> Evidence:
     least = float(betaincinv(count, trials - count + 1, FALSE_ALARM)) if count else 0.0
     detail = f"{count} of {trials} trials, against a probability of at most {probability:.3g}"
     return _test(title, least, probability, detail, trials)
+
+
+def measured(label: str, x: ArrayLike, estimates: Sequence[Estimate]) -> Series:
+    """Estimates to plot, with their 95% intervals."""
+    values = [item.value for item in estimates]
+    return Series(label, x, values, [item.half_width() for item in estimates])

@@ -1,0 +1,145 @@
+"""From conductance to expansion (Appendix A.1)."""
+
+from collections.abc import Iterator
+from itertools import combinations
+
+import numpy as np
+
+from tyler_core import (
+    CompletelyPositiveMap,
+    VectorMap,
+    cheeger_constant,
+    cheeger_upper_bound,
+    conductance,
+    least_conductance,
+    quantum_expansion,
+)
+from tyler_core.expansion import least_contracted
+from tyler_core.linalg import Array, adjoint
+from tyler_properties.claims import (
+    Evidence,
+    Findings,
+    Lab,
+    Recipe,
+    at_most,
+    claim,
+    equal,
+    search,
+)
+from tyler_properties.claims.franks_moitra.counterexamples import cheeger_bound_fails
+from tyler_properties.claims.franks_moitra.measures import (
+    gap_of,
+    sweep_weakness,
+)
+
+
+def _weights(v: Array, unitary: Array) -> Array:
+    """The p x n matrix of |(Uv)ⱼ|²."""
+    return np.asarray(np.abs(unitary @ v.T) ** 2)
+
+
+def _norm_on_zero_sum(weights: Array) -> float:
+    centered = weights - weights.mean(axis=0)
+    return float(np.linalg.norm(centered, 2) * weights.size**0.5 / weights.sum())
+
+
+def _nearly_balanced_vectors(recipe: Recipe, delta: float) -> Array:
+    return np.asarray(recipe.nearly_balanced(delta).entries[0].conj())
+
+
+def _repaired_bound(cheeger: float, eps: float) -> float:
+    """Cheeger's inequality, then the cost of degrees that are equal only to within 1 ± ε."""
+    return float((1 + eps) * (np.sqrt(1 - min(cheeger, 1) ** 2) + eps))
+
+
+@claim(
+    "FM-A.1",
+    "σ of a set of vectors is the largest, over unitaries U, normalised norm of the matrix "
+    "|(Uvᵢ)ⱼ|² on zero-sum vectors.",
+    kind="identity",
+    status="corrected",
+    note="Read (ε, 1 − λ) for (ε, λ), and zero-sum vectors of length p.",
+)
+@search(families=("haar",))
+def expansion_through_matrices(recipe: Recipe) -> Iterator[Evidence]:
+    v = recipe.gaussian(recipe.n, recipe.p)
+    sigma, direction = least_contracted(VectorMap(v))
+    yield at_most("no U exceeds σ", _norm_on_zero_sum(_weights(v, recipe.unitary())), sigma)
+    best = adjoint(np.linalg.eigh(direction).eigenvectors)
+    yield equal(
+        "the top singular matrix's axes attain it", _norm_on_zero_sum(_weights(v, best)), sigma
+    )
+
+
+@claim(
+    "FM-A.3",
+    "An ε-balanced nonnegative matrix has normalised norm on zero-sum vectors at most "
+    "max(1/2, 1 − ch² + Cε/ch²).",
+    kind="constant",
+    status="refuted",
+    note="Cheeger's inequality gives √(1 − ch²), which is about 1 − ch²/2. Only constants change "
+    "in what follows.",
+)
+def matrix_cheeger_inequality(lab: Lab) -> Findings:
+    def repaired(recipe: Recipe) -> Iterator[Evidence]:
+        for delta in (0, recipe.between(1e-4, 0.05)):
+            v = _nearly_balanced_vectors(recipe, delta)
+            axes = adjoint(np.linalg.eigh(least_contracted(VectorMap(v))[1]).eigenvectors)
+            weights = _weights(v, axes)
+            eps = max(
+                np.abs(sums / sums.mean() - 1).max() for sums in (weights.sum(0), weights.sum(1))
+            )
+            bound = _repaired_bound(cheeger_constant(weights), eps)
+            yield at_most(
+                "repair: at most (1 + ε)(√(1 − ch²) + ε)", _norm_on_zero_sum(weights), bound
+            )
+
+    yield cheeger_bound_fails()
+    yield from lab.search(repaired, families=("haar", "weak"), cases=25)
+
+
+@claim(
+    "FM-A.4",
+    "An ε-balanced set of vectors has σ ≤ max(1/2, 1 − ch²/2 + Cε/ch²), with ch the least over U.",
+    kind="constant",
+    status="corrected",
+    note="The print has ch² for ch²/2, from Lemma A.3; no vectors are known to break it. A local "
+    "search overestimates ch, which only makes the check stricter.",
+)
+def vector_cheeger_inequality(lab: Lab) -> Findings:
+    def cheeger_of(recipe: Recipe, phi: CompletelyPositiveMap) -> float:
+        # The proof uses these axes, so with them the estimate is low enough for the bound to hold.
+        v, axes = phi.entries[0].conj(), np.linalg.eigh(least_contracted(phi)[1]).eigenvectors
+        searched = cheeger_upper_bound(v, rng=recipe.rng, starts=2)
+        return min(searched, cheeger_constant(_weights(v, adjoint(axes))))
+
+    def check(recipe: Recipe) -> Iterator[Evidence]:
+        phi = recipe.nearly_balanced(recipe.seed % 2 * recipe.between(1e-4, 0.01))
+        bound = _repaired_bound(cheeger_of(recipe, phi), phi.balance)
+        yield at_most("σ ≤ (1 + ε)(√(1 − ch²) + ε)", quantum_expansion(phi), bound)
+
+    yield from lab.search(check, families=("haar", "weak"), cases=25)
+    yield sweep_weakness(
+        lab, "ch² / λ", lambda recipe, phi: cheeger_of(recipe, phi) ** 2 / gap_of(phi)
+    )
+
+
+@claim(
+    "FM-A.6",
+    "ch of a set of vectors is the least conductance over subsets and projections of rank ≤ p/2.",
+    kind="identity",
+)
+@search(families=("haar",))
+def cuts_as_projections(recipe: Recipe) -> Iterator[Evidence]:
+    v, unitary, p = recipe.vectors(), recipe.unitary(), recipe.p
+    weights = _weights(v, unitary)
+    row_sets = [list(rows) for k in range(p // 2 + 1) for rows in combinations(range(p), k)]
+    projections = [adjoint(unitary[rows]) @ unitary[rows] for rows in row_sets]
+    subset = recipe.rng.random(recipe.n) < 0.5
+    for rows, projection in zip(row_sets[1:], projections[1:], strict=True):
+        cut = weights[np.isin(range(p), rows)[:, None] != subset].sum()
+        volume = weights[rows].sum() + weights[:, subset].sum()
+        expected = cut / min(volume, 2 * weights.sum() - volume)
+        yield equal("cut by cut", conductance(v, subset, projection), expected)
+    least = min(least_conductance(v, projection) for projection in projections)
+    yield equal("the minima for one U", least, cheeger_constant(weights))

@@ -1,0 +1,212 @@
+"""The derivatives of f, and its strong convexity on expanders (Section 4.1, Appendix C)."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from tyler_core import (
+    CompletelyPositiveMap,
+    VectorMap,
+    capacity_gradient,
+    least_curvature,
+    quantum_expansion,
+    scaling_gradient,
+    scaling_objective,
+)
+from tyler_core.expansion import least_contracted
+from tyler_core.linalg import adjoint, hermitian_function
+from tyler_properties.claims import (
+    Evidence,
+    Findings,
+    Lab,
+    Recipe,
+    at_least,
+    claim,
+    counterexample,
+    equal,
+    search,
+)
+from tyler_properties.claims.franks_moitra.measures import (
+    along,
+    bounded_ratio,
+    derivatives,
+    gap_of,
+    gradient_norm,
+    hard_direction,
+    point_with_gradient,
+    sweep_disturbance,
+    with_imbalance,
+)
+from tyler_properties.claims.inputs import exponential
+
+# The paper's "small enough constant" for radii and gradients, fixed in advance.
+_C = 1 / 4
+
+
+@claim("FM-eq5", "f(aZ) = f(Z) for every a > 0.", kind="identity")
+@search()
+def scale_invariance(recipe: Recipe) -> Iterator[Evidence]:
+    phi, point, multiple = recipe.map(), recipe.shape(100), recipe.between(1e-30, 1e30)
+    yield equal(
+        "f(aZ) = f(Z)", scaling_objective(phi, multiple * point), scaling_objective(phi, point)
+    )
+
+
+@claim("FM-cvx", "f is convex along every geodesic t → A† exp(tX) A.")
+@search()
+def geodesic_convexity(recipe: Recipe) -> Iterator[Evidence]:
+    phi, step = recipe.map(), recipe.between(0.05, 3) * recipe.direction()
+    a = recipe.unitary() @ hermitian_function(recipe.shape(100), np.sqrt)
+    before, at, after = (
+        scaling_objective(phi, adjoint(a) @ exponential(t * step) @ a) for t in (-1, 0, 1)
+    )
+    yield at_least("second differences are nonnegative", before + after - 2 * at, 0, slack=1e-10)
+    yield at_least("μ ≥ 0", least_curvature(phi, adjoint(a) @ a), 0, slack=1e-10)
+
+
+@claim("FM-eq7", "∇f(Z) = (p/n) Z^(1/2) Φ*(Φ(Z)⁻¹) Z^(1/2) − I.", kind="identity")
+@search(families=("kraus",))
+def gradient_formula(recipe: Recipe) -> Iterator[Evidence]:
+    phi, point, direction = recipe.map(), recipe.shape(recipe.between(1, 1e3)), recipe.direction()
+    root = hermitian_function(point, np.sqrt)
+    formula = phi.p / phi.n * root @ phi.dual(np.linalg.inv(phi(point))) @ root - np.eye(phi.p)
+    slope, _ = derivatives(
+        lambda t: scaling_objective(phi, root @ exponential(t * direction) @ root), 0
+    )
+    yield equal("against central differences", np.vdot(formula, direction), slope, tolerance=1e-6)
+    yield equal("against scaling_gradient", formula, scaling_gradient(phi, point))
+
+
+@claim(
+    "FM-eq7v",
+    "For vectors, ∇f(Z) = (p/n) Σ Z^(1/2) v v† Z^(1/2) / (v† Z v) − I.",
+    kind="identity",
+    status="corrected",
+    note="The denominator is printed as ‖Zv‖².",
+)
+def gradient_formula_for_vectors(lab: Lab) -> Findings:
+    def check(recipe: Recipe) -> Iterator[Evidence]:
+        v, point = recipe.gaussian(recipe.n, recipe.p), recipe.shape(recipe.between(1, 1e3))
+        yield equal(
+            "against equation 7", capacity_gradient(v, point), scaling_gradient(VectorMap(v), point)
+        )
+
+    yield from lab.search(check, families=("haar",))
+    diagonal = np.array([4.0, 1.0])
+    printed = diagonal / diagonal**2 - 1
+    yield counterexample(
+        "the printed formula is not the gradient",
+        gradient_norm(VectorMap(np.eye(2)), np.diag(diagonal)) < 1e-15 and printed.any(),
+        "for e₁, e₂ at Z = diag(4, 1) the gradient is 0; "
+        f"the print gives diag{tuple(printed.tolist())}",
+    )
+
+
+@claim(
+    "FM-C.4",
+    "For an (ε, 1 − λ)-expander, log det Φ is (n/p)(2λ − λ² − Cε)-strongly convex at I.",
+    kind="constant",
+    note="The explicit bound has (1 − ε)⁻² where the proof prints (1 − ε)⁻¹.",
+)
+def convexity_from_expansion(lab: Lab) -> Findings:
+    def check(recipe: Recipe) -> Iterator[Evidence]:
+        balanced = recipe.balanced()
+        sigma, direction = least_contracted(balanced)
+        yield equal("μ = 1 − σ² at ε = 0", least_curvature(balanced), 1 - sigma**2)
+        _, second = derivatives(
+            lambda t: scaling_objective(balanced, exponential(t * direction)), 0
+        )
+        yield equal("also by second differences", second, 1 - sigma**2, tolerance=1e-6)
+        phi = recipe.disturbed(balanced, recipe.between(1e-4, 0.1))
+        eps, sigma = phi.balance, quantum_expansion(phi)
+        bound = (1 - eps) / (1 + eps) - sigma**2 / (1 - eps) ** 2
+        yield at_least("μ ≥ (1 − ε)/(1 + ε) − σ²/(1 − ε)²", least_curvature(phi), bound)
+
+    def constant(recipe: Recipe, delta: float) -> float:
+        phi = recipe.nearly_balanced(delta)
+        return abs(1 - quantum_expansion(phi) ** 2 - least_curvature(phi)) / phi.balance
+
+    yield from lab.search(check)
+    yield sweep_disturbance(lab, "C", constant)
+
+
+@claim(
+    "FM-C.5",
+    "For an (ε, 1 − λ)-expander, f is (λ − Cε)-strongly convex at I.",
+    kind="constant",
+    status="corrected",
+    note="The print has (ε, λ). For ε ≤ 0.1 the explicit form of FM-C.4 gives C = 4.4.",
+)
+def convexity_of_the_objective(lab: Lab) -> Findings:
+    def check(recipe: Recipe) -> Iterator[Evidence]:
+        phi = recipe.nearly_balanced(recipe.between(1e-4, 0.05))
+        if phi.balance <= 0.1 and (gap := gap_of(phi)) > 0:
+            yield at_least("μ ≥ λ − 4.4ε", least_curvature(phi), gap - 4.4 * phi.balance)
+
+    def constant(recipe: Recipe, delta: float) -> float:
+        phi = recipe.nearly_balanced(delta)
+        return (gap_of(phi) - least_curvature(phi)) / phi.balance
+
+    yield from lab.search(check)
+    yield sweep_disturbance(lab, "C", constant)
+
+
+def _curvature_ratio(recipe: Recipe, phi: CompletelyPositiveMap) -> float:
+    """(λ/2) / μ at distance cλ from I."""
+    gap = gap_of(phi)
+    return gap / 2 / least_curvature(phi, exponential(_C * gap * hard_direction(recipe, phi)))
+
+
+@claim(
+    "FM-C.7",
+    "If ε ≤ cλ, then μ ≥ λ/2 within distance cλ of I.",
+    kind="constant",
+    note="Checked with c = 1/4.",
+)
+def convexity_on_a_ball(lab: Lab) -> Findings:
+    def ratio(recipe: Recipe, balanced: CompletelyPositiveMap) -> float:
+        phi = with_imbalance(recipe, balanced, 0.5 * _C * gap_of(balanced))
+        return _curvature_ratio(recipe, phi) if phi.balance <= _C * gap_of(phi) else np.nan
+
+    yield from bounded_ratio(lab, "(λ/2) / μ", ratio, 1)
+
+
+@claim(
+    "FM-4.1.1",
+    "For a balanced expander, μ ≥ λ/2 within distance cλ of I, and everywhere "
+    "g(Z) ≥ (λ/2) min(cλ, ‖log Z‖F).",
+    kind="constant",
+    note="Checked with c = 1/4.",
+)
+def convexity_near_balance(lab: Lab) -> Findings:
+    def check(recipe: Recipe) -> Iterator[Evidence]:
+        phi, distance = recipe.balanced(), recipe.between(1e-4, 5)
+        gap, point = gap_of(phi), exponential(distance * hard_direction(recipe, phi))
+        bound = gap / 2 * min(_C * gap, distance)
+        yield at_least("the gradient's lower bound", gradient_norm(phi, point), bound)
+
+    yield from bounded_ratio(lab, "(λ/2) / μ", _curvature_ratio, 1)
+    yield from lab.search(check)
+
+
+@claim(
+    "FM-4.1.2",
+    "For a balanced expander, a point with g ≤ cλ² lies in a sublevel set on which μ ≥ λ/2.",
+    kind="constant",
+    note="Checked with c = 1/4, where rays from I cross the level of the point.",
+)
+def convexity_on_a_sublevel_set(lab: Lab) -> Findings:
+    def ratio(recipe: Recipe, phi: CompletelyPositiveMap) -> float:
+        gap = gap_of(phi)
+        point = point_with_gradient(recipe, phi, _C * gap**2)
+        if point is None:
+            return np.nan
+        level = scaling_objective(phi, point)
+        if level - scaling_objective(phi) < 1e-13:  # The level is lost in the rounding of f.
+            return np.nan
+        crossing = along(recipe.direction(), lambda z: scaling_objective(phi, z), level)
+        if crossing is None:
+            return np.inf
+        return gap / 2 / min(least_curvature(phi, z) for z in (point, crossing))
+
+    yield from bounded_ratio(lab, "(λ/2) / μ", ratio, 1)

@@ -1,0 +1,186 @@
+"""How fast Sinkhorn's iteration lowers the objective (Sections 4.2 and 4.3)."""
+
+from collections.abc import Iterator
+from itertools import islice, pairwise, takewhile
+
+import numpy as np
+
+from tyler_core import (
+    CompletelyPositiveMap,
+    VectorMap,
+    least_curvature,
+    normalize_determinant,
+    sample_sphere,
+    scale_operator,
+    scaling_gradient,
+    scaling_objective,
+    sinkhorn_iterates,
+)
+from tyler_core.linalg import Array, hermitian_function
+from tyler_properties.claims import (
+    Evidence,
+    Findings,
+    Lab,
+    Recipe,
+    at_least,
+    at_most,
+    claim,
+    counterexample,
+    search,
+)
+from tyler_properties.claims.franks_moitra.counterexamples import descent_raises_gradient
+from tyler_properties.claims.franks_moitra.measures import (
+    bounded_ratio,
+    curvature_along,
+    gap_of,
+    gradient_norm,
+    point_with_gradient,
+    sweep_disturbance,
+)
+from tyler_properties.claims.inputs import exponential
+
+
+def _path(
+    phi: CompletelyPositiveMap, start: Array, steps: int, floor: float
+) -> list[tuple[Array, float]]:
+    """Sinkhorn's iterates and their g, for as long as g is above the floor."""
+    pairs = ((point, gradient_norm(phi, point)) for point in sinkhorn_iterates(phi, start))
+    return list(takewhile(lambda pair: pair[1] > floor, islice(pairs, steps + 1)))
+
+
+def _far_start(recipe: Recipe, phi: CompletelyPositiveMap) -> Array:
+    """A point with g <= 1 for a balanced map, and as near to that limit as the ray allows."""
+    point = point_with_gradient(recipe, phi, 1)
+    return exponential(3 * recipe.direction()) if point is None else point
+
+
+@claim(
+    "FM-4.2",
+    "If g ≤ 1, a Sinkhorn step lowers f by at least g²/6.",
+    note="The last line of the proof drops a square.",
+)
+@search()
+def progress_of_a_step(recipe: Recipe) -> Iterator[Evidence]:
+    phi = recipe.map()
+    # Below g = 1e-4 the decrease would drown in the rounding of f.
+    path = _path(phi, recipe.shape(recipe.between(1, 1e3)), 8, 1e-4)
+    for (point, norm), (following, _) in pairwise(path):
+        if norm <= 1:
+            decrease = scaling_objective(phi, point) - scaling_objective(phi, following)
+            yield at_least("decrease ≥ g²/6", decrease, norm**2 / 6)
+
+
+@claim(
+    "FM-4.3",
+    "If g ≤ 1 at the start and μ ≥ m on its sublevel set, then g² ≤ 2^(−mT/24) after T steps.",
+    note="The proof shows that some iterate has a small gradient, not that later ones keep it. "
+    "The check is stricter: it has the starting g² as a factor, and takes m from the iterates.",
+)
+@search(cases=25)
+def linear_convergence(recipe: Recipe) -> Iterator[Evidence]:
+    phi = recipe.balanced()
+    path = _path(phi, _far_start(recipe, phi), 15, 1e-10)
+    if path[0][1] <= 1:
+        curvature = min(least_curvature(phi, point) for point, _ in path[::3])
+        for steps, (_, norm) in enumerate(path[1:], 1):
+            bound = path[0][1] ** 2 * 2 ** (-curvature * steps / 24)
+            yield at_most("g² ≤ g₀² 2^(−mT/24)", norm**2, bound)
+
+
+def _wayward_step(recipe: Recipe, phi: CompletelyPositiveMap, point: Array) -> Array:
+    """A short gradient step, pushed sideways, if it lowers f enough; otherwise Sinkhorn's."""
+    gradient, root = scaling_gradient(phi, point), hermitian_function(point, np.sqrt)
+    norm = np.linalg.norm(gradient)
+    tried = root @ exponential(0.3 * (norm * recipe.direction() - gradient)) @ root
+    if scaling_objective(phi, point) - scaling_objective(phi, tried) >= min(norm**2, 1) / 6:
+        return np.asarray(tried)
+    return next(islice(sinkhorn_iterates(phi, point), 1, None))
+
+
+@claim(
+    "FM-4.4",
+    "The bound on g of FM-4.3 holds for any method that lowers f as much as FM-4.2 does.",
+    status="refuted",
+    note="Such a method may raise g. What holds is that f − inf f shrinks by 1 − m/3 at each step. "
+    "Sinkhorn's iteration, and so Theorem 2.10, is not affected.",
+)
+def other_descent_methods(lab: Lab) -> Findings:
+    def repaired(recipe: Recipe) -> Iterator[Evidence]:
+        phi = recipe.balanced()
+        point, lowest = _far_start(recipe, phi), scaling_objective(phi)
+        if gradient_norm(phi, point) > 1:
+            return
+        for _ in range(3):
+            curvature = curvature_along(
+                phi, hermitian_function(normalize_determinant(point), np.log)
+            )
+            bound = (1 - curvature / 3) * (scaling_objective(phi, point) - lowest)
+            point = _wayward_step(recipe, phi, point)
+            yield at_most(
+                "repair: f − inf f shrinks by 1 − m/3",
+                scaling_objective(phi, point) - lowest,
+                bound,
+            )
+
+    yield descent_raises_gradient()
+    yield from lab.search(repaired, cases=25)
+
+
+@claim(
+    "FM-2.10",
+    "On a balanced expander, from g ≤ cλ², Sinkhorn's iteration has g = exp(−Ω(λT)).",
+    kind="constant",
+    status="corrected",
+    note="The print has O for Ω. Checked as g ≤ g₀ exp(−λT), with c = 1/4.",
+)
+def convergence_on_expanders(lab: Lab) -> Findings:
+    def ratio(recipe: Recipe, phi: CompletelyPositiveMap) -> float:
+        gap = gap_of(phi)
+        start = point_with_gradient(recipe, phi, gap**2 / 4)
+        # From g = 1e-10 up, a step's progress of 2λg stands clear of rounding.
+        norms = [] if start is None else [norm for _, norm in _path(phi, start, 10, 1e-10)]
+        rates = [np.log(norms[0] / norm) / steps for steps, norm in enumerate(norms[1:], 1)]
+        return max((gap / rate if rate > 0 else np.inf for rate in rates), default=np.nan)
+
+    yield from bounded_ratio(lab, "λT / log(g₀/g)", ratio, 1)
+
+
+def _steps_over_bound(phi: CompletelyPositiveMap, start: Array, eps: float) -> float:
+    """The steps needed for g <= ε, over (f(Z₀) − p log(s/n)) / ε²."""
+    excess = scaling_objective(phi, start) - phi.p * np.log(phi.size / phi.n)
+    steps = len(_path(phi, start, int(6 * excess / eps**2) + 1, eps))
+    return float(steps * eps**2 / excess)
+
+
+@claim(
+    "FM-4.5",
+    "On a balanced map and for ε ≤ 1, Sinkhorn's iteration reaches g ≤ ε within "
+    "O((f(Z₀) − p log(s/n)) / ε²) steps.",
+    kind="constant",
+    status="corrected",
+    note="The print does not bound ε. FM-4.2 gives the constant 6.",
+)
+def steps_to_a_small_gradient(lab: Lab) -> Findings:
+    def check(recipe: Recipe) -> Iterator[Evidence]:
+        phi, start = recipe.balanced(), recipe.shape(recipe.rng.uniform(2, 1e3))
+        if gradient_norm(phi, start) > (eps := recipe.between(0.05, 1)):
+            yield at_most("the constant is at most 6", _steps_over_bound(phi, start, eps), 6)
+
+    def constant(recipe: Recipe, eps: float) -> float:
+        return _steps_over_bound(recipe.balanced(), recipe.shape(100), eps)
+
+    def with_large_eps(p: int) -> float:
+        phi = scale_operator(VectorMap(sample_sphere(8 * p, p, rng=lab.rng))).balanced
+        start = np.diag(np.r_[p, np.ones(p - 1)])
+        eps = gradient_norm(phi, start) / 2
+        return eps**2 / (scaling_objective(phi, start) - scaling_objective(phi))
+
+    yield from lab.search(check)
+    yield sweep_disturbance(lab, "the constant, at ε = δ,", constant)
+    small, middle, large = map(with_large_eps, (10, 40, 160))
+    yield counterexample(
+        "for large ε the constant grows with p",
+        2 * small < middle < large / 2,
+        f"halving g from diag(p, 1, …, 1) takes a step, which needs a constant of {small:.2g}, "
+        f"{middle:.2g} and {large:.2g} at p = 10, 40 and 160",
+    )

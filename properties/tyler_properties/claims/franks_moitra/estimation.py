@@ -1,0 +1,247 @@
+"""The error of the estimator on elliptical samples (Theorems 1.1, 1.2 and C.2)."""
+
+from collections.abc import Callable, Generator
+
+import numpy as np
+
+from tyler_core import (
+    frobenius_error,
+    normalize_trace,
+    operator_error,
+    round_to_bits,
+    sample_elliptical,
+    sample_shape,
+    tyler,
+)
+from tyler_core.linalg import Array, scatter
+from tyler_core.sampling import RadialLaw
+from tyler_properties.claims import (
+    Estimate,
+    Evidence,
+    Findings,
+    Lab,
+    Plot,
+    Series,
+    Table,
+    agrees,
+    below,
+    claim,
+    counterexample,
+    mean_of,
+    measured,
+    rarely,
+    reproduces,
+    slope_of,
+)
+from tyler_properties.claims.franks_moitra.measures import (
+    steps_until,
+)
+
+_LAWS: tuple[RadialLaw, ...] = ("gaussian", "student", "cauchy")
+_TRACE_NOTE = (
+    "The shape must have trace p, as the estimator does; Section 2.1 sets its determinant to one."
+)
+
+# From an independent earlier implementation, by p and then by n/p: the mean operator error over
+# √(p/n), and the root-mean-square Frobenius error over p/√n.
+_OVERSAMPLING = (16, 64, 256)
+_EARLIER_TRIALS = {2: 400, 5: 300, 10: 150, 20: 50, 50: 12}
+_EARLIER_OPERATOR = {
+    2: (2.09, 1.51, 1.42),
+    5: (2.68, 2.12, 2.00),
+    10: (2.87, 2.20, 2.06),
+    20: (2.86, 2.32, 2.13),
+    50: (2.99, 2.28, 2.16),
+}
+_EARLIER_FROBENIUS = {
+    2: (1.98, 1.48, 1.47),
+    5: (1.52, 1.32, 1.30),
+    10: (1.34, 1.17, 1.16),
+    20: (1.22, 1.12, 1.10),
+    50: (1.16, 1.06, 1.03),
+}
+
+Error = Callable[[Array, Array], float]
+
+
+def _errors(
+    rng: np.random.Generator, error: Error, n: int, shape: Array, law: RadialLaw
+) -> tuple[float, float]:
+    """The errors of Tyler's estimator and of the sample covariance, both at trace p."""
+    x = sample_elliptical(n, shape, rng=rng, radial=law)
+    return error(shape, tyler(x, tol=1e-7).matrix), error(shape, normalize_trace(scatter(x)))
+
+
+def _constants(
+    lab: Lab,
+    error: Error,
+    constant: Callable[[Array, int, int], Estimate],
+    earlier: dict[int, tuple[float, float, float]],
+) -> Generator[Evidence, None, dict[int, list[Estimate]]]:
+    table: dict[int, list[Estimate]] = {p: [] for p in earlier}
+    for p, trials in _EARLIER_TRIALS.items():
+        for ratio, value in zip(_OVERSAMPLING, earlier[p], strict=True):
+            count = lab.pick(max(trials // 3, 12), 3 * trials)
+            errors = lab.trials(_errors, count, error, ratio * p, np.eye(p), "constant")[:, 0]
+            table[p].append(found := constant(errors, ratio * p, p))
+            yield reproduces(
+                "the constants match the earlier table", found, value, trials=trials, rounding=0.005
+            )
+    return table
+
+
+def _rates(
+    lab: Lab, error: Error, name: str, threshold: Callable[[int], float], tail: float
+) -> Findings:
+    """At p = 5, the slope in n under each radial law, and how often the error is large."""
+    shape, sizes = (
+        sample_shape(5, 100, rng=lab.rng),
+        lab.pick([320, 1280, 5120], [320, 1280, 5120, 20480]),
+    )
+    ours, theirs, rows = [], [], []
+    for law in _LAWS:
+        runs = [lab.trials(_errors, lab.pick(50, 400), error, n, shape, law).T for n in sizes]
+        means, medians = [mean_of(run[0]) for run in runs], [np.median(run[1]) for run in runs]
+        slope = slope_of(sizes, means)
+        # The next term of the error, of order p/n, steepens the slope by up to 0.05 here.
+        yield agrees(f"the slope in n is −1/2, {law} radii", slope, -0.5, bias=0.05)
+        beyond = [run[0] > threshold(n) for run, n in zip(runs, sizes, strict=True)]
+        yield rarely("the error exceeds ε as rarely as claimed", beyond, tail)
+        if law == "cauchy":
+            yield rarely(
+                "the sample covariance does worse, cauchy radii", runs[-1][1] < runs[-1][0], 0.01
+            )
+        ours.append(measured(f"Tyler, {law}", sizes, means))
+        theirs.append(Series(f"sample covariance, {law} (median)", sizes, medians))
+        rows.append([law, str(slope), str(means[-1]), f"{medians[-1]:.3g}"])
+    line = Series(
+        "slope −1/2", sizes, means[-1].value * np.sqrt(sizes[-1] / np.array(sizes)), predicted=True
+    )
+    header = ["radii", "slope in n", f"Tyler at n = {sizes[-1]}", "sample covariance (median)"]
+    yield Table(f"{name} error at p = 5 and condition number 100", header, rows)
+    title = f"{name} error against n, at p = 5"
+    yield Plot(title, "n", "error", [*ours, line, *theirs], log_x=True, log_y=True)
+
+
+def _marchenko_pastur(ratio: int) -> float:
+    y = ratio**-0.5
+    return float(((1 - y) ** -2 - 1) / y)
+
+
+@claim(
+    "FM-1.1",
+    "With n ≥ Cp log²p / ε² samples and tr Σ = p, d(Σ, estimate) ≤ ε except with probability "
+    "exp(−cnε² / log²p).",
+    kind="probabilistic",
+    status="corrected",
+    note=f"{_TRACE_NOTE} The tail is checked with C = 6 and c = 1/10. No factor log p shows.",
+)
+def error_in_operator_norm(lab: Lab) -> Findings:
+    yield from _rates(
+        lab, operator_error, "Operator", lambda n: np.log(5) * (30 / n) ** 0.5, np.exp(-3)
+    )
+    table = yield from _constants(
+        lab,
+        operator_error,
+        lambda errors, n, p: mean_of(errors * (n / p) ** 0.5),
+        _EARLIER_OPERATOR,
+    )
+    for means in table.values():
+        yield below(
+            "at n = 256p no constant passes Marchenko–Pastur's", means[-1], _marchenko_pastur(256)
+        )
+    rows = [[str(p), *map(str, means)] for p, means in table.items()]
+    rows.append(["∞", *(f"{_marchenko_pastur(ratio):.2f}" for ratio in _OVERSAMPLING)])
+    yield Table("Mean operator error over √(p/n), by n/p", ["p", *map(str, _OVERSAMPLING)], rows)
+    shape = np.diag([4, 1 / 4])
+    error, _ = _errors(lab.rng, operator_error, 50000, shape, "gaussian")
+    yield counterexample(
+        "at determinant one the error does not vanish",
+        error > 1,
+        f"for Σ = diag(4, 1/4) it tends to 9/8, and is {error:.3f} at n = 50000",
+    )
+
+
+def _mean_square_limit(shape: Array) -> float:
+    """The limit of n E‖error‖F². The last term comes from fixing the trace."""
+    p = len(shape)
+    return float((1 + 2 / p) * ((p - 1) * (p + 2) + 2 * (np.linalg.norm(shape) ** 2 - p) / p))
+
+
+@claim(
+    "FM-1.2",
+    "With n ≥ Cp²/ε² samples and tr Σ = p, the Frobenius error is at most ε except with "
+    "probability exp(−cnε²/p²).",
+    kind="probabilistic",
+    status="corrected",
+    note=f"{_TRACE_NOTE} The tail is checked with C = 6 and c = 1/2. The proof's change of "
+    "normalisation can cost √p (see FM-D.2), but the rate is not affected.",
+)
+def error_in_frobenius_norm(lab: Lab) -> Findings:
+    def constant(errors: Array, n: int, p: int) -> Estimate:
+        return mean_of(errors**2 * n / p**2).root()
+
+    def against_limit(title: str, found: Estimate, n: int, shape: Array) -> Evidence:
+        # The next term is about 3.5 p/n of the limit, and twice that in the plane.
+        limit = _mean_square_limit(shape) ** 0.5 / len(shape)
+        return agrees(title, found, limit, bias=7 * len(shape) / n * limit)
+
+    yield from _rates(lab, frobenius_error, "Frobenius", lambda n: 5 * (6 / n) ** 0.5, np.exp(-3))
+    table = yield from _constants(lab, frobenius_error, constant, _EARLIER_FROBENIUS)
+    rows = []
+    for p, means in table.items():
+        yield against_limit("at n = 256p they are near their limits", means[-1], 256 * p, np.eye(p))
+        rows.append([str(p), *map(str, means), f"{_mean_square_limit(np.eye(p)) ** 0.5 / p:.3f}"])
+    header = ["p", *map(str, _OVERSAMPLING), "limit"]
+    yield Table("Root-mean-square Frobenius error over p/√n, by n/p", header, rows)
+    spiked = normalize_trace(np.diag([100, 1, 1, 1, 1]))
+    errors = lab.trials(_errors, lab.pick(400, 4000), frobenius_error, 2000, spiked, "gaussian")[
+        :, 0
+    ]
+    yield against_limit(
+        "a spiked shape has its larger limit", constant(errors, 2000, 5), 2000, spiked
+    )
+
+
+def _shift(rng: np.random.Generator, bits: int) -> float:
+    """The shift is inversely proportional to the rows' lengths, which are at most one here."""
+    shape = sample_shape(10, 100, rng=rng)
+    x = sample_elliptical(200, shape / np.linalg.norm(shape, 2), rng=rng, radial="constant")
+    return operator_error(tyler(x, tol=0).matrix, tyler(round_to_bits(x, bits), tol=0).matrix)
+
+
+def _rounded_as_prescribed(rng: np.random.Generator, eps: float) -> tuple[float, int]:
+    """The estimator's shift, and the extra steps, with the theorem's number of bits at C = 1."""
+    n, p, condition = 200, 10, 100
+    x = sample_elliptical(n, sample_shape(p, condition, rng=rng), rng=rng, radial="cauchy")
+    needed = condition * n * p * np.log(p) / (eps * np.linalg.norm(x, axis=1))
+    rounded = round_to_bits(x, np.ceil(np.log2(needed)).astype(int))
+    exact = tyler(x).matrix
+    steps = [
+        steps_until(rows, lambda shape: operator_error(exact, shape) <= eps)
+        for rows in (x, rounded)
+    ]
+    return operator_error(exact, tyler(rounded).matrix), steps[1] - steps[0]
+
+
+@claim(
+    "FM-C.2",
+    "Rounding each sample to O(log(cond(Σ) np log p / (ε‖x‖))) bits after the point preserves "
+    "Theorems 1.1 and 1.3.",
+    kind="probabilistic",
+    status="corrected",
+    note="Item 1 has a condition on an undefined δ, which is dropped.",
+)
+def finite_precision(lab: Lab) -> Findings:
+    for eps in (0.1, 1e-4):
+        shift, extra = lab.trials(_rounded_as_prescribed, lab.pick(25, 300), eps).T
+        yield rarely("the estimator moves by less than ε", shift > eps, 0.01)
+        yield rarely("the iteration takes at most one step more", extra > 1, 0.01)
+    bits = np.array([4, 8, 16, 24])
+    constants = [mean_of(2.0**b * lab.trials(_shift, lab.pick(30, 300), b)) for b in bits]
+    yield agrees("the shift is proportional to 2^(−b)", slope_of(2.0**bits, constants), 0)
+    for constant in constants:
+        yield agrees("it is 3 to 4 times 2^(−b), as measured earlier", constant, 3.5, bias=0.5)
+    rows = [[str(b), str(constant)] for b, constant in zip(bits, constants, strict=True)]
+    title = "Shift over 2^(−b), at p = 10 and n = 200, with eigenvalues from 0.01 to 1"
+    yield Table(title, ["b", "measured"], rows)

@@ -1,0 +1,206 @@
+"""When Tyler's equation has a solution, and when a map has capacity (Theorems 2.1 and 2.8).
+
+The subspace counts come from the exact certificates, and the other side of each equivalence from
+floating-point scaling, which shares no code with them.
+"""
+
+from collections.abc import Iterator
+from itertools import islice, takewhile
+
+import numpy as np
+
+from tyler_certificates import certify_existence
+from tyler_core import (
+    KrausMap,
+    NotScalableError,
+    VectorMap,
+    log_capacity,
+    scaling_objective,
+    shape_distance,
+    sinkhorn_iterates,
+    tyler_iterates,
+    whitened_residual,
+)
+from tyler_core.linalg import Array, adjoint
+from tyler_properties.claims import (
+    Evidence,
+    Findings,
+    Lab,
+    Recipe,
+    at_least,
+    at_most,
+    claim,
+    counterexample,
+    equal,
+    is_true,
+)
+from tyler_properties.claims.franks_moitra.measures import (
+    gradient_norm,
+    minimizer,
+)
+from tyler_properties.claims.inputs import at_angles
+
+_MANY, _APPROXIMATE, _NONE = (
+    at_angles(0, 0, 90, 90),
+    at_angles(0, 0, 45, 90),
+    at_angles(0, 0, 0, 45, 90),
+)
+
+
+def _configurations(recipe: Recipe) -> Iterator[tuple[Array, str]]:
+    """Integer rows with a subspace just under its share, at it (split or not) and just over it."""
+    p, share = min(recipe.p, 4), 2 + recipe.extra_rows % 2
+    k = 1 + recipe.level % (p - 1)
+    for surplus, is_split in ((-1, False), (0, True), (0, False), (1, False)):
+        rows = recipe.rng.integers(1, 10, (share * p, p)) * recipe.rng.choice(
+            [-1, 1], (share * p, p)
+        )
+        rows[: share * k + surplus, k:] = 0
+        if is_split:
+            rows[share * k :, :k] = 0
+        rows = rows @ np.triu(np.ones((p, p)))
+        yield rows, str(certify_existence(rows).verdict)
+
+
+def _solution(x: Array, start: Array | None = None) -> Array | None:
+    left = np.eye(x.shape[1]) if start is None else start
+    try:
+        return np.linalg.inv(adjoint(left) @ minimizer(VectorMap(x).scaled(left)) @ left)
+    except NotScalableError:
+        return None
+
+
+def _iterate(x: Array, steps: int) -> Array:
+    return next(islice(tyler_iterates(x), steps, None))
+
+
+@claim(
+    "FM-2.1.1",
+    "Tyler's equation can be solved to any accuracy g exactly when no subspace of dimension k "
+    "holds more than kn/p points.",
+    kind="identity",
+    status="corrected",
+    note="The accuracy must be the whitened residual g. The plain difference of the two sides can "
+    "be made small on data that break the condition.",
+)
+def approximate_solutions(lab: Lab) -> Findings:
+    def check(recipe: Recipe) -> Iterator[Evidence]:
+        for x, verdict in _configurations(recipe):
+            n, p = x.shape
+            if verdict == "infeasible":
+                # One point too many forces g >= 2 / √p × p / n, whatever the shape.
+                least = min(whitened_residual(x, shape) for shape in _early_iterates(x))
+                yield at_least("too many points: g stays away from 0", least, 2 * p**0.5 / n)
+            else:
+                residuals = (whitened_residual(x, shape) for shape in tyler_iterates(x))
+                reached = any(g < 0.02 for g in islice(residuals, 1000))
+                yield is_true("not too many points: g falls below 0.02", reached)
+
+    yield from lab.search(check, families=("haar",), cases=12)
+    yield at_most(
+        "0°, 0°, 45°, 90°: g tends to 0",
+        whitened_residual(_APPROXIMATE, _iterate(_APPROXIMATE, 400)),
+        1 / 400,
+    )
+    x, shape = at_angles(0, 0, 90), np.array([[2, 1e-5], [1e-5, 2e-10]])
+    forms = np.einsum("ij,ji->i", x, np.linalg.solve(shape, x.T))
+    difference = np.linalg.norm(2 / 3 * (x.T / forms) @ x - shape)
+    yield counterexample(
+        "a small plain difference on data that break the condition",
+        difference < 1e-4 and whitened_residual(x, shape) > 0.8,
+        f"for e₁, e₁, e₂ the sides differ by {difference:.2g} "
+        f"while g = {whitened_residual(x, shape):.4f}",
+    )
+
+
+def _early_iterates(x: Array) -> Iterator[Array]:
+    """The first iterates, before those of degenerate data become singular."""
+    return takewhile(lambda shape: np.linalg.cond(shape) < 1e6, islice(tyler_iterates(x), 20))
+
+
+@claim(
+    "FM-2.1.2",
+    "Tyler's equation has a solution exactly when, besides, each subspace with exactly kn/p points "
+    "has a complement that holds all the others.",
+    kind="identity",
+)
+def exact_solutions(lab: Lab) -> Findings:
+    def check(recipe: Recipe) -> Iterator[Evidence]:
+        for x, verdict in _configurations(recipe):
+            shape = _solution(x)
+            if verdict in ("unique", "non_unique"):
+                residual = np.inf if shape is None else whitened_residual(x, shape)
+                # The inverse of a minimiser with condition number up to 1e7 is this accurate.
+                yield at_most("the condition holds: a solution is found", residual, 1e-8)
+            else:
+                yield is_true("the condition fails: none is found", shape is None)
+
+    yield from lab.search(check, families=("haar",), cases=12)
+    yield equal("0°, 0°, 90°, 90° is solved", whitened_residual(_MANY, _iterate(_MANY, 1)), 0)
+    steps = 400
+    shape = _iterate(_APPROXIMATE, steps)
+    # The next terms of both expansions are of order log(T) / T.
+    tolerance = 2 * np.log(steps) / steps
+    residual, condition = whitened_residual(_APPROXIMATE, shape), np.linalg.cond(shape)
+    yield equal(
+        "0°, 0°, 45°, 90°: g is about 0.71 / T", residual * steps, 0.5**0.5, tolerance=tolerance
+    )
+    yield equal("and the condition number about T / 2", condition / steps, 0.5, tolerance=tolerance)
+
+
+@claim(
+    "FM-2.1.3",
+    "The solution exists and is unique exactly when every subspace of dimension 0 < k < p holds "
+    "fewer than kn/p points.",
+    kind="identity",
+    status="corrected",
+    note="As printed the condition takes in the whole space, and so is never met.",
+)
+def unique_solutions(lab: Lab) -> Findings:
+    def starts_agree(recipe: Recipe, x: Array) -> bool:
+        # Two starts end within 1e-8 of one solution, or at unrelated members of a family.
+        p = x.shape[1]
+        first, second = _solution(x), _solution(x, np.eye(p) + recipe.rng.uniform(0, 1 / p, (p, p)))
+        return first is not None and second is not None and shape_distance(first, second) < 1e-6
+
+    def check(recipe: Recipe) -> Iterator[Evidence]:
+        for x, verdict in _configurations(recipe):
+            if verdict == "unique":
+                yield is_true("strictly fewer: two starts agree", starts_agree(recipe, x))
+            else:
+                yield is_true("otherwise they do not", not starts_agree(recipe, x))
+        x = recipe.rng.standard_normal((recipe.p + 1, recipe.p))
+        yield is_true("p + 1 random points are enough", starts_agree(recipe, x))
+        yield is_true("p are not", not starts_agree(recipe, x[1:]))
+
+    yield from lab.search(check, families=("haar",), cases=10)
+
+
+@claim(
+    "FM-2.8",
+    "A map has positive capacity exactly when it has arbitrarily well balanced scalings.",
+    kind="identity",
+)
+def capacity_and_scalability(lab: Lab) -> Findings:
+    def check(recipe: Recipe) -> Iterator[Evidence]:
+        p, k = recipe.p + 1, 1 + recipe.level % (recipe.p - 1)
+        for surplus in (0, 1):
+            # The first k + surplus coordinates map into the first k.
+            operators = recipe.gaussian(4, p, p)
+            operators[:, k:, : k + surplus] = 0
+            phi = KrausMap(recipe.rng.permutation(np.eye(p)) @ operators)
+            points = list(islice(sinkhorn_iterates(phi), 12 if surplus else 60))
+            values = [scaling_objective(phi, point) for point in points[-2:]]
+            residual, infimum = gradient_norm(phi, points[-1]), log_capacity(phi)
+            # With a subspace that shrinks, g >= 2 / √p everywhere, so f falls by g²/6 a step.
+            if surplus:
+                yield is_true("a subspace shrinks: the capacity is 0", infimum == -np.inf)
+                yield at_least("and f keeps falling", values[0] - values[1], min(4 / p, 1) / 6)
+                yield at_least("and g stays away from 0", residual, 2 / p**0.5)
+            else:
+                yield is_true("none shrinks: f is bounded", -np.inf < infimum <= values[1])
+                yield at_most("and g falls, as 1/T", residual, 6 / len(points))
+
+    yield from lab.search(check, families=("kraus",), cases=12)
+    stalled = whitened_residual(_NONE, _iterate(_NONE, 60))
+    yield equal("0°, 0°, 0°, 45°, 90°: g stalls at √2 / 5", stalled, 2**0.5 / 5, tolerance=1e-6)

@@ -1,0 +1,140 @@
+"""How many steps Tyler's iteration takes on random samples (Theorem 1.3)."""
+
+from itertools import islice, takewhile
+
+import numpy as np
+from scipy.optimize import brentq
+
+from tyler_core import (
+    VectorMap,
+    frobenius_error,
+    normalize_trace,
+    quantum_expansion,
+    sample_elliptical,
+    sample_sphere,
+    tyler,
+    tyler_iterates,
+    tyler_step,
+    whiten,
+    whitened_expansion,
+    whitened_residual,
+)
+from tyler_core.linalg import Array, hermitian_part
+from tyler_properties.claims import (
+    Findings,
+    Lab,
+    Plot,
+    Series,
+    Table,
+    agrees,
+    claim,
+    equal,
+    mean_of,
+    measured,
+    rarely,
+    reproduces,
+)
+from tyler_properties.claims.franks_moitra.measures import (
+    steps_until,
+)
+
+_SIZES = ((3, 5, False), (5, 10, False), (5, 50, False), (4, 12, True), (10, 11, False))
+_P, _N, _ACCURACY = 10, 200, 1e-8
+# The steps to g < 1e-8 by |log det Σ|, each from one run of an independent implementation.
+_EARLIER_STEPS = {0: 15, 640: 19}
+
+
+def _jacobian_radius(z: Array) -> float:
+    """The spectral radius of the step's derivative for whitened rows, by central differences."""
+    p, step = z.shape[1], 1e-5
+    basis = np.eye(p * p).reshape(-1, p, p)
+    directions = hermitian_part(basis) + (hermitian_part(1j * basis) if np.iscomplexobj(z) else 0)
+    images = [
+        (tyler_step(z, np.eye(p) + step * h) - tyler_step(z, np.eye(p) - step * h)) / (2 * step)
+        for h in directions
+    ]
+    jacobian = np.einsum("aij,bij->ab", directions.conj(), images).real
+    return float(np.abs(np.linalg.eigvals(jacobian)).max())
+
+
+def _residuals(x: Array) -> list[float]:
+    norms = (whitened_residual(x, shape) for shape in islice(tyler_iterates(x), 400))
+    return list(takewhile(lambda norm: norm > 1e-9, norms))
+
+
+def _rates(lab: Lab) -> Findings:
+    rows, series = [], []
+    for p, n, is_complex in _SIZES:
+        x = sample_sphere(n, p, rng=lab.rng, is_complex=is_complex)
+        z, residuals = whiten(x, tyler(x, tol=0).matrix), np.array(_residuals(x))
+        rate, radius = quantum_expansion(VectorMap(z)) ** 2, _jacobian_radius(z)
+        # The differences have a truncation error of 1e-10 and a rounding error of 1e-11 an entry.
+        yield equal("the Jacobian's spectral radius is σ²", radius, rate, tolerance=1e-8)
+        if n == p + 1:
+            yield equal("for n = p + 1 the rate is 1 − 1/p", rate, 1 - 1 / p)
+        name = f"p = {p}, n = {n}{', complex' * is_complex}"
+        rows.append([name, f"{rate:.8f}", f"{radius:.8f}", f"{residuals[-1] / residuals[-2]:.5f}"])
+        steps = np.arange(len(residuals))
+        series += [
+            Series(name, steps[::3], residuals[::3]),
+            Series(
+                f"σ² = {rate:.3f}",
+                steps,
+                residuals[-1] * rate ** (steps - steps[-1]),
+                predicted=True,
+            ),
+        ]
+    yield Table("The rate of the iteration", ["sample", "σ²", "Jacobian", "last ratio of g"], rows)
+    yield Plot("Residual per step, against the rate σ²", "step", "g", series, log_y=True)
+
+
+def _late_rate_over_prediction(rng: np.random.Generator) -> float:
+    x = sample_sphere(12, 3, rng=rng)
+    *_, before, last = _residuals(x)
+    return float(np.log(last / before) / np.log(whitened_expansion(x, tyler(x).matrix) ** 2))
+
+
+def _steps(rng: np.random.Generator, log_determinant: float) -> tuple[int, int]:
+    """The steps to a small residual, and to a small distance from the estimator."""
+
+    def shape_with(spread: float) -> Array:
+        return normalize_trace(np.diag(np.exp(-np.linspace(0, spread, _P))))
+
+    spread = brentq(lambda s: np.log(np.diag(shape_with(s))).sum() + log_determinant, 0, 200)
+    x = sample_elliptical(_N, shape_with(spread), rng=rng, radial="student")
+    estimate = tyler(x, tol=0).matrix
+    return (
+        steps_until(x, lambda shape: whitened_residual(x, shape) < _ACCURACY),
+        steps_until(x, lambda shape: frobenius_error(estimate, shape) < _ACCURACY),
+    )
+
+
+@claim(
+    "FM-1.3",
+    "With n ≥ Cp log²p samples, the iteration is within ε of the estimator after "
+    "O(|log det Σ| + p + log(1/ε)) steps, with high probability.",
+    kind="probabilistic",
+    note="The steps are checked with the constant 1. The term in log det Σ is very loose.",
+)
+def steps_on_random_samples(lab: Lab) -> Findings:
+    yield from _rates(lab)
+    # An eigenvalue just under the top one still speeds up the last steps, by a per cent or two.
+    late = mean_of(lab.trials(_late_rate_over_prediction, lab.pick(20, 200)))
+    yield agrees("steps per log(1/ε) are 1 / log(1/σ²)", late, 1, bias=0.02)
+    sizes, means = [0, 10, 40, 160, 640], []
+    for size in sizes:
+        to_residual, to_estimate = lab.trials(_steps, lab.pick(16, 150), size).T
+        too_many = to_estimate > size + _P + np.log(1 / _ACCURACY)
+        yield rarely(
+            "the steps are within the bound", too_many, np.exp(-_N / (_P * np.log(_P) ** 2))
+        )
+        means.append(mean_of(to_residual))
+        if earlier := _EARLIER_STEPS.get(size):
+            yield reproduces("the steps to g < 1e-8", means[-1], earlier, trials=1, rounding=1)
+    title = "Steps to g < 1e-8 against conditioning, at p = 10 and n = 200"
+    yield Table(
+        title,
+        ["|log det Σ|", "steps"],
+        [[str(s), str(m)] for s, m in zip(sizes, means, strict=True)],
+    )
+    yield Plot(title, "|log det Σ|", "steps", [measured("measured", sizes, means)])

@@ -1,0 +1,145 @@
+"""Maps, their scalings and their link to Tyler's estimator (Sections 2.2 and 3)."""
+
+from collections.abc import Callable, Iterator
+from itertools import islice
+
+import numpy as np
+
+from tyler_core import (
+    CompletelyPositiveMap,
+    KrausMap,
+    VectorMap,
+    factor_distance,
+    normalize_trace,
+    sample_elliptical,
+    sinkhorn_iterates,
+    tyler,
+    tyler_iterates,
+    whitened_residual,
+)
+from tyler_core.linalg import Array, adjoint, hermitian_function
+from tyler_properties.claims import (
+    Evidence,
+    Findings,
+    Lab,
+    Recipe,
+    at_least,
+    at_most,
+    claim,
+    counterexample,
+    equal,
+    search,
+)
+from tyler_properties.claims.franks_moitra.measures import (
+    minimizer,
+)
+
+
+def _adjoint_identity(
+    phi: CompletelyPositiveMap, dual: Callable[[Array], Array], recipe: Recipe
+) -> tuple[complex, complex]:
+    x, y = recipe.gaussian(phi.p, phi.p), recipe.gaussian(*phi.output_shape)
+    return complex(np.vdot(y, phi(x))), complex(np.vdot(dual(y), x))
+
+
+@claim(
+    "FM-2.2b",
+    "The dual Φ*(Y) = Σ A† Y A is the adjoint of Φ.",
+    kind="identity",
+    status="corrected",
+    note="The daggers are printed on the other side.",
+)
+def dual_is_adjoint(lab: Lab) -> Findings:
+    def check(recipe: Recipe) -> Iterator[Evidence]:
+        phi = recipe.map()
+        yield equal("tr Y†Φ(X) = tr Φ*(Y)†X", *_adjoint_identity(phi, phi.dual, recipe))
+
+    yield from lab.search(check)
+    shift, x, y = KrausMap([[[0, 1], [0, 0]]]), np.diag([0, 1]), np.diag([1, 0])
+    pairing, printed = np.vdot(y, shift(x)), np.vdot(shift(y), x)
+    yield counterexample(
+        "the printed formula is not the adjoint",
+        pairing != printed,
+        f"A = e₁e₂†, X = e₂e₂† and Y = e₁e₁† pair to {pairing:g}; the print gives {printed:g}",
+    )
+
+
+@claim(
+    "FM-2.2c",
+    "The dual of Φ scaled by (L, R) is Φ* scaled by (R, L).",
+    kind="identity",
+    status="corrected",
+    note="The print omits the star on the right.",
+)
+@search(families=("kraus",))
+def dual_of_a_scaling(recipe: Recipe) -> Iterator[Evidence]:
+    phi = recipe.map()
+    left, right = recipe.gaussian(phi.p, phi.p) / phi.p, recipe.gaussian(phi.n, phi.n) / phi.n
+    scaled, x = phi.scaled(left, right), recipe.gaussian(phi.p, phi.p)
+    expected = right @ phi(adjoint(left) @ x @ left) @ adjoint(right)
+    yield equal("the scaling is R Φ(L†XL) R†", scaled(x), expected)
+    swapped = KrausMap(adjoint(phi.entries)).scaled(right, left)
+    yield equal("the swapped scaling is its adjoint", *_adjoint_identity(scaled, swapped, recipe))
+
+
+@claim(
+    "FM-2.3",
+    "S solves Tyler's equation for x exactly when S = (L†L)⁻¹ for a balanced scaling of Φₓ.",
+    kind="identity",
+    status="corrected",
+    note="A balanced scaling gives a solution, but the estimator also needs it to be the only one.",
+)
+def solutions_are_scalings(lab: Lab) -> Findings:
+    def check(recipe: Recipe) -> Iterator[Evidence]:
+        x = sample_elliptical(recipe.n, recipe.shape(recipe.between(1, 100)), rng=recipe.rng)
+        phi = VectorMap(x)
+        moved = phi.scaled(np.linalg.inv(tyler(x, tol=0).factor))
+        yield equal("a solution balances", moved.scaled(right=moved.output_normalizer()).balance, 0)
+        yield equal("a balancing solves", whitened_residual(x, np.linalg.inv(minimizer(phi))), 0)
+
+    yield from lab.search(check, families=("haar",))
+    basis = np.eye(2)
+    yield counterexample(
+        "a balanced map without a unique estimator",
+        max(VectorMap(basis).balance, whitened_residual(basis, np.diag([1.5, 0.5]))) < 1e-15,
+        "e₁, e₂ are balanced, and diag(1.5, 0.5) solves the equation as well as I does",
+    )
+
+
+@claim(
+    "FM-2.6",
+    "Tyler's iterates are the inverses of Sinkhorn's iterates for Φₓ, scaled to trace p.",
+    kind="identity",
+)
+@search(families=("haar",), cases=25)
+def tyler_is_sinkhorn(recipe: Recipe) -> Iterator[Evidence]:
+    x = sample_elliptical(recipe.n, recipe.shape(recipe.between(1, 100)), rng=recipe.rng)
+    operators = np.eye(recipe.n)[:, :, None] * x.conj()[:, None, :]
+    for name, phi in (("vectors", VectorMap(x)), ("Kraus operators", KrausMap(operators))):
+        for shape, point in islice(zip(tyler_iterates(x), sinkhorn_iterates(phi), strict=True), 8):
+            yield equal(f"8 steps agree, from {name}", shape, normalize_trace(np.linalg.inv(point)))
+
+
+@claim(
+    "FM-3.1",
+    "The solutions for x = u Σ^(1/2) v and for v differ by congruence with Σ^(1/2), up to scale.",
+    kind="identity",
+)
+@search(families=("haar",))
+def shape_can_be_the_identity(recipe: Recipe) -> Iterator[Evidence]:
+    v, root = recipe.vectors(), hermitian_function(recipe.shape(recipe.between(1, 1e3)), np.sqrt)
+    x = recipe.rng.standard_cauchy((recipe.n, 1)) * v @ root.T
+    expected = root @ tyler(v, tol=0).factor
+    yield equal("the shapes agree", factor_distance(tyler(x, tol=0).factor, expected), 0)
+
+
+@claim(
+    "FM-eq20",
+    "Factors with L†L and R†R within δ of I multiply the size by between (1 − δ)² and (1 + δ)².",
+)
+@search()
+def size_under_scaling(recipe: Recipe) -> Iterator[Evidence]:
+    phi, delta = recipe.map(), recipe.between(1e-3, 0.9)
+    change = recipe.disturbed(phi, delta).size / phi.size
+    yield at_least("lower bound", change, (1 - delta) ** 2)
+    yield at_most("upper bound", change, (1 + delta) ** 2)

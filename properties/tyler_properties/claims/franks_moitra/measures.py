@@ -1,0 +1,150 @@
+"""Measurements and constructions that several claims share."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import islice, takewhile
+
+import numpy as np
+from scipy.optimize import brentq
+
+from tyler_core import (
+    CompletelyPositiveMap,
+    least_curvature,
+    normalize_determinant,
+    quantum_expansion,
+    scale_operator,
+    scaling_gradient,
+    tyler_iterates,
+)
+from tyler_core.expansion import least_contracted
+from tyler_core.linalg import Array, adjoint
+from tyler_properties.claims import Evidence, Lab, Recipe, at_most
+from tyler_properties.claims.inputs import Family, exponential
+
+Ratio = Callable[[Recipe, CompletelyPositiveMap], float]
+
+
+def gradient_norm(phi: CompletelyPositiveMap, point: Array | None = None) -> float:
+    return float(np.linalg.norm(scaling_gradient(phi, point)))
+
+
+def gap_of(phi: CompletelyPositiveMap) -> float:
+    """λ = 1 − σ."""
+    return 1 - quantum_expansion(phi)
+
+
+def minimizer(phi: CompletelyPositiveMap) -> Array:
+    """The minimiser of f with determinant one."""
+    left = scale_operator(phi).left
+    return normalize_determinant(adjoint(left) @ left)
+
+
+def hard_direction(recipe: Recipe, phi: CompletelyPositiveMap) -> Array:
+    """For even seeds the direction that the map contracts least, otherwise a random one."""
+    return recipe.direction() if recipe.seed % 2 else least_contracted(phi)[1]
+
+
+def along(direction: Array, function: Callable[[Array], float], target: float) -> Array | None:
+    """A point exp(tH) with t <= 8 where a function that starts below the target reaches it."""
+
+    def excess(time: float) -> float:
+        return function(exponential(time * direction)) - target
+
+    for end in (0.125, 1.0, 8.0):
+        if excess(end) > 0:
+            return exponential(brentq(excess, 0, end, rtol=1e-4) * direction)
+    return None
+
+
+def point_with_gradient(recipe: Recipe, phi: CompletelyPositiveMap, norm: float) -> Array | None:
+    """A point where a balanced map's gradient is just under the norm."""
+    return along(hard_direction(recipe, phi), lambda z: gradient_norm(phi, z), 0.999 * norm)
+
+
+def curvature_along(phi: CompletelyPositiveMap, step: Array) -> float:
+    """The least μ at five points of the geodesic from I to exp(step).
+
+    That is at least the strong convexity of any set around the geodesic, so a bound that passes
+    with it passes with the true constant.
+    """
+    return min(least_curvature(phi, exponential(time * step)) for time in np.linspace(0, 1, 5))
+
+
+def derivatives(function: Callable[[float], float], time: float) -> tuple[float, float]:
+    """The first two derivatives by central differences, good to 1e-6 for an objective f.
+
+    The step 1e-3 leaves a truncation error of 1e-6 / 6 times a third derivative of order one.
+    """
+    step = 1e-3
+    before, at, after = (function(time + shift) for shift in (-step, 0, step))
+    return (after - before) / (2 * step), (after - 2 * at + before) / step**2
+
+
+def with_imbalance(
+    recipe: Recipe, phi: CompletelyPositiveMap, imbalance: float
+) -> CompletelyPositiveMap:
+    """A scaling of a balanced map whose imbalance is close to the given one.
+
+    For even seeds it moves along the least contracted direction and keeps Φ(I) = I, which gets as
+    far from balance as the imbalance allows.
+    """
+    if recipe.seed % 2:
+        return recipe.disturbed(phi, min(imbalance / 2, 0.5))
+    sigma, direction = least_contracted(phi)
+    distance = imbalance / (1 - sigma**2) / np.linalg.norm(direction, 2)
+    moved = phi.scaled(exponential(distance / 2 * direction))
+    return moved.scaled(right=moved.output_normalizer())
+
+
+def _hard_recipe(rng: np.random.Generator, family: Family, p: int) -> Recipe:
+    """A constant is a worst case, so a sweep takes the hard direction every time."""
+    recipe = Recipe.random(rng, family, p)
+    return replace(recipe, seed=2 * recipe.seed)
+
+
+def sweep_dimension(lab: Lab, title: str, ratio: Ratio) -> Evidence:
+    """Sweep over balanced random vectors with n = 4p."""
+
+    def trial(rng: np.random.Generator, p: int) -> float:
+        recipe = _hard_recipe(rng, "haar", p)
+        return ratio(recipe, recipe.balanced())
+
+    return lab.sweep(title, trial, p=lab.pick((2, 4, 8, 16), (2, 4, 8, 16, 32)))
+
+
+def sweep_weakness(lab: Lab, title: str, ratio: Ratio) -> Evidence:
+    """Sweep over balanced noisy bases, along which λ falls to about 0.001."""
+
+    def trial(rng: np.random.Generator, noise: float) -> float:
+        recipe = _hard_recipe(rng, "weak", 3)
+        return ratio(recipe, scale_operator(recipe.weak(noise)).balanced)
+
+    return lab.sweep(title, trial, noise=(0.4, 0.2, 0.1, 0.04))
+
+
+def sweep_disturbance(lab: Lab, title: str, ratio: Callable[[Recipe, float], float]) -> Evidence:
+    """Sweep a small parameter δ towards zero, on Kraus maps of order three."""
+
+    def trial(rng: np.random.Generator, delta: float) -> float:
+        return ratio(Recipe.random(rng, "kraus", 3), delta)
+
+    return lab.sweep(title, trial, δ=(1e-1, 1e-2, 1e-4, 1e-6))
+
+
+def bounded_ratio(lab: Lab, title: str, ratio: Ratio, constant: float) -> Iterator[Evidence]:
+    """A ratio on balanced maps, NaN where the hypotheses fail, is bounded whatever p and λ are."""
+
+    def check(recipe: Recipe) -> Iterator[Evidence]:
+        if not np.isnan(value := ratio(recipe, recipe.balanced())):
+            yield at_most(f"{title} ≤ {constant:g}", value, constant)
+
+    yield from lab.search(check, cases=30)
+    yield sweep_dimension(lab, title, ratio)
+    yield sweep_weakness(lab, title, ratio)
+
+
+def steps_until(x: Array, is_done: Callable[[Array], bool]) -> int:
+    """How many of Tyler's steps it takes to meet a condition, or 1000 if that is not enough."""
+    return sum(
+        1 for _ in takewhile(lambda shape: not is_done(shape), islice(tyler_iterates(x), 1000))
+    )

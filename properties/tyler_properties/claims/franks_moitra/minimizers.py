@@ -1,0 +1,123 @@
+"""Where a strongly convex objective has its minimum (Lemmas C.8 and C.9)."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from tyler_core import (
+    VectorMap,
+    affine_distance,
+    least_curvature,
+    scaling_gradient,
+    scaling_objective,
+)
+from tyler_core.expansion import least_contracted
+from tyler_core.linalg import hermitian_function
+from tyler_properties.claims import (
+    Evidence,
+    Findings,
+    Lab,
+    Recipe,
+    at_least,
+    at_most,
+    claim,
+    counterexample,
+    search,
+)
+from tyler_properties.claims.franks_moitra.measures import (
+    curvature_along,
+    derivatives,
+    gap_of,
+    gradient_norm,
+    minimizer,
+    point_with_gradient,
+    with_imbalance,
+)
+from tyler_properties.claims.inputs import at_angles, exponential
+
+_NEEDS_CONVEXITY = (
+    "The function must also be convex everywhere, as f is: 1 − cos ‖log Z‖F meets the printed "
+    "hypotheses, and has other minima and a stationary maximum."
+)
+
+
+def _downhill(recipe: Recipe) -> tuple[Callable[[float], float], float, float, float]:
+    """f along a unit geodesic of a nearly balanced map, a time on it, and g and m up to then."""
+    phi, time = recipe.nearly_balanced(0.1), recipe.between(0.01, 2)
+    gradient = scaling_gradient(phi)
+    norm = float(np.linalg.norm(gradient))
+    direction = recipe.direction() if recipe.seed % 2 else -gradient / norm
+    curvature = curvature_along(phi, time * direction)
+    return lambda t: scaling_objective(phi, exponential(t * direction)), time, norm, curvature
+
+
+@claim("FM-eq23-24", "Where μ ≥ m, a unit geodesic from I has f″ ≥ m and f′(t) ≥ −g + mt.")
+@search()
+def derivatives_along_a_geodesic(recipe: Recipe) -> Iterator[Evidence]:
+    objective, time, norm, curvature = _downhill(recipe)
+    first, second = derivatives(objective, time)
+    yield at_least("f″ ≥ m", second, curvature, slack=1e-6)
+    yield at_least("f′(t) + g ≥ mt", first + norm, curvature * time, slack=1e-6)
+
+
+@claim(
+    "FM-eq25",
+    "Where μ ≥ m, a unit geodesic from I has f(t) ≥ f(I) − tg + mt²/2.",
+    status="corrected",
+    note="The print omits f(I).",
+)
+def quadratic_lower_bound(lab: Lab) -> Findings:
+    def check(recipe: Recipe) -> Iterator[Evidence]:
+        objective, time, norm, curvature = _downhill(recipe)
+        rise = objective(time) - objective(0) + time * norm
+        yield at_least("f(t) − f(I) + tg ≥ mt²/2", rise, curvature * time**2 / 2, slack=1e-12)
+
+    yield from lab.search(check)
+    value = scaling_objective(VectorMap(at_angles(0, 60, 120) / 2))
+    yield counterexample(
+        "the printed bound fails at t = 0",
+        value < 0,
+        f"vectors of length 1/2 at 0°, 60° and 120° have f(I) = {value:.3g}, which is not ≥ 0",
+    )
+
+
+@claim(
+    "FM-C.8",
+    "If a convex function has μ ≥ m on a ball of radius κ and g < mκ at its centre, its one "
+    "minimiser is within g/m of the centre and at most g²/2m lower.",
+    status="corrected",
+    note=_NEEDS_CONVEXITY,
+)
+@search()
+def distance_to_the_minimum(recipe: Recipe) -> Iterator[Evidence]:
+    balanced = recipe.balanced()
+    phi = with_imbalance(recipe, balanced, recipe.between(0.01, 0.5) * gap_of(balanced))
+    best, norm = minimizer(phi), gradient_norm(phi)
+    step = hermitian_function(best, np.log)
+    curvature = curvature_along(phi, step)
+    # The minimiser is found to a gradient of 1e-12, and f is evaluated to 1e-13.
+    distance = float(np.linalg.norm(step))
+    yield at_most("within g/m", distance, norm / curvature, slack=1e-12 / curvature)
+    drop = scaling_objective(phi) - scaling_objective(phi, best)
+    yield at_most("at most g²/2m lower", drop, norm**2 / (2 * curvature), slack=1e-13)
+
+
+@claim(
+    "FM-C.9",
+    "If a convex function has μ ≥ m within κ of a critical point, every Y with g(Y) < mκ/8 lies in "
+    "a sublevel set inside that ball.",
+    status="corrected",
+    note=f"{_NEEDS_CONVEXITY} The check uses mκ/2, which the same argument allows.",
+)
+@search(cases=30)
+def sublevel_set_inside_the_ball(recipe: Recipe) -> Iterator[Evidence]:
+    phi, radius = recipe.balanced(), recipe.between(0.05, 1)
+    weakest = least_contracted(phi)[1]
+    boundary = [exponential(radius * h) for h in (weakest, -weakest, recipe.direction())]
+    curvature = min(least_curvature(phi, point) for point in (None, *boundary))
+    point = point_with_gradient(recipe, phi, curvature * radius / 2)
+    if point is not None:
+        lowest = scaling_objective(phi)
+        rim = min(scaling_objective(phi, z) for z in boundary) - lowest
+        yield at_most("Y is below the rim of the ball", scaling_objective(phi, point) - lowest, rim)
+        yield at_most("Y is inside the ball", affine_distance(point, np.eye(phi.p)), radius)

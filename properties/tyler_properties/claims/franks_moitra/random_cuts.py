@@ -1,0 +1,149 @@
+"""The conductance of random vectors (Appendix A.3)."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from tyler_core import (
+    cheeger_upper_bound,
+    least_conductance,
+    sample_sphere,
+)
+from tyler_core.linalg import Array, adjoint
+from tyler_properties.claims import (
+    Evidence,
+    Findings,
+    Lab,
+    Recipe,
+    Table,
+    agrees,
+    at_most,
+    claim,
+    counterexample,
+    equal,
+    mean_of,
+    rarely,
+    reproduces,
+)
+from tyler_properties.claims.franks_moitra.measures import (
+    sweep_disturbance,
+)
+
+_PLANE_LIMIT = 1 / 2 - 1 / np.pi
+# The least conductance of a fixed projection, by (p, k), from one earlier run at n = 20000.
+_EARLIER = {(2, 1): 0.18, (4, 2): 0.25, (10, 5): 0.33, (10, 1): 0.59}
+
+
+def _projection(basis: Array, rank: int) -> Array:
+    return np.asarray(basis[..., :rank] @ adjoint(basis[..., :rank]))
+
+
+def _cheeger(rng: np.random.Generator, n: int, p: int) -> float:
+    return cheeger_upper_bound(sample_sphere(n, p, rng=rng), rng=rng, starts=4)
+
+
+@claim(
+    "FM-A.14",
+    "Random unit vectors have ch above a constant, except with probability exp(−cn + Cp log p).",
+    kind="probabilistic",
+    note="A local search finds the cuts, so it could miss a worse one.",
+)
+def cheeger_constant_of_random_vectors(lab: Lab) -> Findings:
+    for p in lab.pick((2, 4, 8), (2, 4, 8, 16)):
+        values = lab.trials(_cheeger, lab.pick(20, 100), 32 * p, p)
+        yield rarely("ch ≥ 0.08 at n = 32p", values < 0.08, 0.02)
+    n = lab.pick(4000, 20000)
+    # The least of many cuts lies below the limit by about one standard deviation of a cut.
+    estimate = mean_of(lab.trials(_cheeger, 16, n, 2))
+    yield agrees("in the plane ch tends to 1/2 − 1/π", estimate, _PLANE_LIMIT, bias=n**-0.5 / 2)
+
+
+def _fixed_cut(rng: np.random.Generator, n: int, p: int, k: int) -> tuple[float, float]:
+    v = sample_sphere(n, p, rng=rng)
+    return least_conductance(v, _projection(np.eye(p), k)), float((v[:, :k] ** 2).sum())
+
+
+@claim(
+    "FM-A.15",
+    "For a fixed projection of rank k ≤ p/2, the least conductance exceeds a constant and Σ‖Pv‖² "
+    "lies between kn/2p and n − kn/2p, except with probability exp(−ckn).",
+    kind="probabilistic",
+)
+def conductance_of_a_fixed_projection(lab: Lab) -> Findings:
+    rows = []
+    for (p, k), earlier in _EARLIER.items():
+        n = 160 // k
+        least, mass = lab.trials(_fixed_cut, lab.pick(150, 2000), n, p, k).T
+        failed = (least < 0.1) | (np.minimum(mass, n - mass) < k * n / (2 * p))
+        yield rarely(
+            "conductance ≥ 0.1 and the mass in range, at c = 1/32", failed, np.exp(-k * n / 32)
+        )
+        estimate = mean_of(lab.trials(_fixed_cut, lab.pick(16, 50), 20000, p, k)[:, 0])
+        yield reproduces("the constants at n = 20000", estimate, earlier, trials=1, rounding=0.005)
+        rows.append([str(p), str(k), str(estimate), str(earlier)])
+    yield Table("Least conductance at n = 20000", ["p", "k", "measured", "earlier"], rows)
+
+
+def _drop_over_bound(recipe: Recipe, angle: float) -> float:
+    """The change in least conductance between nearby projections, over pδ/k."""
+    v, basis, n, p = recipe.vectors(), recipe.unitary(), recipe.n, recipe.p
+    k = 1 + recipe.seed % (p // 2)
+    net_point = _projection(basis, k)
+    other = _projection(np.linalg.qr(basis + angle * recipe.direction() @ basis).Q, k)
+    mass, delta = np.linalg.norm(v @ net_point.T) ** 2, np.linalg.norm(other - net_point, 2)
+    if min(mass, n - mass) < k * n / (2 * p) or delta > k / (2 * p):
+        return np.nan
+    return float(
+        abs(least_conductance(v, net_point) - least_conductance(v, other)) * k / (p * delta)
+    )
+
+
+@claim(
+    "FM-A.16",
+    "For unit vectors, conductance at least β on a δ-net of projections gives β − O(pδ/k) on all.",
+    kind="constant",
+)
+def conductance_off_the_net(lab: Lab) -> Findings:
+    def check(recipe: Recipe) -> Iterator[Evidence]:
+        if not np.isnan(ratio := _drop_over_bound(recipe, recipe.between(1e-4, 0.2))):
+            yield at_most("the constant is at most 4", ratio, 4)
+
+    yield from lab.search(check, families=("haar",))
+    yield sweep_disturbance(lab, "the constant", _drop_over_bound)
+
+
+def _net_size(rng: np.random.Generator, p: int, k: int, delta: float) -> int:
+    """The size of a greedy δ-net of 3000 random projections."""
+    bases, size = np.linalg.qr(rng.standard_normal((3000, p, k))).Q, 0
+    while len(bases):
+        # The distance between two projections is the sine of their largest principal angle.
+        overlaps = bases[0].T @ bases
+        cosines = np.linalg.eigvalsh(overlaps @ adjoint(overlaps))[:, 0]
+        bases, size = bases[cosines < 1 - delta**2], size + 1
+    return size
+
+
+@claim(
+    "FM-A.17",
+    "For δ ≤ 1/2, the projections of rank k have a δ-net of size exp(O(pk |log δ|)).",
+    kind="constant",
+    status="corrected",
+    note="δ must stay away from 1, where the bound falls below two points.",
+)
+def size_of_nets(lab: Lab) -> Findings:
+    def constant(rng: np.random.Generator, delta: float, p: int = 3, k: int = 1) -> float:
+        return float(np.log(_net_size(rng, p, k, delta)) / (p * k * abs(np.log(delta))))
+
+    for p, k in ((2, 1), (3, 1), (4, 1), (4, 2)):
+        yield at_most("the constant is at most 2 at δ = 1/2", constant(lab.rng, 0.5, p, k), 2)
+    yield lab.sweep("the constant", constant, trials=2, δ=(0.5, 0.3, 0.2, 0.1))
+    for p, coarse, fine in ((2, 0.1, 0.01), (3, 0.4, 0.1)):
+        sizes = [_net_size(lab.rng, p, 1, delta) for delta in (coarse, fine)]
+        exponent = np.log(sizes[1] / sizes[0]) / np.log(coarse / fine)
+        yield equal("the nearest whole exponent is k(p − k)", exponent, p - 1, tolerance=0.5)
+    size = _net_size(lab.rng, 2, 1, 0.999)
+    yield counterexample(
+        "one point never suffices",
+        size > 1,
+        f"at δ = 0.999 in the plane a net has {size} points; the bound tends to 1 with δ",
+    )
