@@ -1,50 +1,149 @@
-"""Open a data file of any supported kind."""
+"""Open a data file of any supported kind, and say how it was read."""
 
-from fractions import Fraction
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from typing import Any
 
-import clevercsv
 import numpy as np
 
+from tyler_cli.data import limits
+from tyler_cli.data.arrays import read_array
+from tyler_cli.data.cells import as_fraction
+from tyler_cli.data.columns import name_column, select_columns
+from tyler_cli.data.grid import read_grid
 from tyler_cli.data.options import ReadOptions
-from tyler_cli.data.table import Table
+from tyler_cli.data.sheet import open_text, open_workbook
+from tyler_cli.data.table import ExactRows, Grid, Table, name_places, short_list
 from tyler_cli.exits import InputError
 from tyler_core.linalg import Array
 from tyler_core.validation import as_data
 
-
-def load_array(path: Path, options: ReadOptions | None = None) -> Array:
-    """The finite array in a .npy or .mat file, of two or more dimensions."""
-    try:
-        if path.suffix == ".mat":
-            from scipy.io import loadmat
-
-            (array,) = (value for name, value in loadmat(path).items() if name[0] != "_")
-        else:
-            array = np.load(path, allow_pickle=False)
-        return as_data(array, stacked=True, name="the array")
-    except (OSError, ValueError) as error:
-        raise InputError(f"{path}: {error}") from error
+_ARRAYS = (".npy", ".mat")
+_WORKBOOKS = (".xlsx", ".xlsm")
 
 
 def load_table(path: Path, options: ReadOptions | None = None) -> Table:
-    if path.suffix in (".npy", ".mat"):
-        values = load_array(path)
-        n, p = values.shape
-        names = tuple(f"column {j + 1}" for j in range(p))
-        return Table(values, names, np.arange(n) + 1, "row", f"{path}: {n} rows, {p} columns")
-    rows = clevercsv.read_table(path)
-    start = int(rows[0][0][:1].isalpha())
+    """The samples in a file. Raises InputError, naming the cause and the place."""
+    options = options or ReadOptions()
+    with _about(path):
+        suffix = path.suffix.lower()
+        if suffix in _ARRAYS:
+            grid = _array_grid(path, options)
+        elif suffix in _WORKBOOKS:
+            grid = read_grid(open_workbook(path, options.sheet), options)
+        else:
+            grid = read_grid(open_text(path, options.delimiter), options)
+        return _table(path, grid, options)
+
+
+def load_array(path: Path, options: ReadOptions | None = None) -> Array:
+    """The finite array in a .npy or .mat file, of two or more dimensions."""
+    with _about(path):
+        if path.suffix.lower() not in _ARRAYS:
+            raise InputError("an array must be in a .npy or .mat file")
+        array, _ = read_array(path, options.sheet if options else None)
+        try:
+            return as_data(array, stacked=True, name="the array")
+        except ValueError as error:
+            raise InputError(str(error)) from error
+
+
+@contextmanager
+def _about(path: Path) -> Iterator[None]:
+    """Check that the file can be read, and put its name in front of any complaint."""
     try:
-        values = as_data(np.array(rows[start:], dtype=float))
-    except ValueError as error:
-        raise InputError(f"{path}: {error}") from error
-    n, p = values.shape
+        size = path.stat().st_size
+        if not path.is_file():
+            raise InputError("not a regular file; save the data to a file first")
+        if size == 0:
+            raise InputError("the file is empty")
+        limits.require_at_most(size, limits.FILE_BYTES, "bytes")
+        yield
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
+    except InputError as error:
+        raise InputError(f"{path}: {error.message}") from error
+
+
+def _array_grid(path: Path, options: ReadOptions) -> Grid:
+    array, notes = read_array(path, options.sheet)
+    if array.ndim not in (1, 2) or array.size == 0:
+        raise InputError(f"expected a matrix of samples; the array has shape {array.shape}")
+    values = array.reshape(len(array), -1)
+    n, width = values.shape
+    if not (options.columns or options.transpose):
+        limits.require_dimension(width)
+    positions, left_out = list(range(width)), []
+    if options.columns is not None:
+        positions = select_columns(options.columns, None, width)
+        values = values[:, positions]
+        others = sorted(set(range(width)) - set(positions))
+        left_out = [f"{name_column(None, j)} (not chosen)" for j in others]
+    names = [name_column(None, j) for j in positions]
+    return Grid(values, names, positions, np.arange(1, n + 1), "row", list(notes), left_out)
+
+
+def _table(path: Path, grid: Grid, options: ReadOptions) -> Table:
+    """Settle missing values and the orientation."""
+    _require_none(grid, np.isinf(grid.values), "is infinite, or too large for double precision")
+    missing = np.isnan(grid.values)
+    if not options.drop_missing:
+        _require_none(grid, missing, "is missing; --drop-missing leaves such samples out")
+    values, names, places, unit = grid.values, grid.names, grid.places, grid.unit
+    notes = list(grid.notes)
+    if options.transpose:
+        limits.require_at_most(len(values), limits.DIMENSION, "columns after transposing")
+        names = [f"{unit} {place}" for place in places]
+        values, missing, places, unit = values.T, missing.T, np.add(grid.positions, 1), "column"
+        notes.append("transposed")
+    complete = np.logical_not(missing.any(axis=1))
+    if not complete.any():
+        raise InputError("every sample has a missing value")
+    if not complete.all():
+        notes.append(f"dropped for missing values: {name_places(unit, places[~complete].tolist())}")
+        values, places = values[complete], places[complete]
+    if grid.left_out:
+        notes.append(f"left out: {short_list(grid.left_out)}")
+    exact = partial(_exact, path, path.stat().st_mtime_ns, grid, complete, options.transpose)
     return Table(
-        values,
-        tuple(rows[0]) if start else tuple(f"column {j + 1}" for j in range(p)),
-        np.arange(n) + 1 + start,
-        "line",
-        f"{path}: {n} rows, {p} columns",
-        lambda: [[Fraction(cell) for cell in row] for row in rows[start:]],
+        values=np.ascontiguousarray(values),
+        columns=tuple(names),
+        places=places,
+        place_unit=unit,
+        description="; ".join([f"{path}: {_size(values, names)}", *notes]),
+        read_decimals=exact if grid.read_parts else None,
     )
+
+
+def _size(values: Array, names: list[str]) -> str:
+    n, p = values.shape
+    kind = "complex " if np.iscomplexobj(values) else ""
+    unnamed = names == [name_column(None, j) for j in range(p)]
+    listed = "" if unnamed else f" ({short_list(names, 16)})"
+    return f"{n:,} row{'s' * (n > 1)}, {p} {kind}column{'s' * (p > 1)}{listed}"
+
+
+def _require_none(grid: Grid, faulty: Array, complaint: str) -> None:
+    if faulty.any():
+        row, column = np.unravel_index(faulty.argmax(), faulty.shape)
+        others = f" ({count:,} such cells)" if (count := int(faulty.sum())) > 1 else ""
+        place = f"{grid.unit} {grid.places[row]}, {grid.names[column]}"
+        raise InputError(f"{place}: the value {complaint}{others}")
+
+
+def _exact(path: Path, modified: int, grid: Grid, complete: Array, transpose: bool) -> ExactRows:
+    """Read the cells again, since keeping their text would take ten times the memory."""
+    assert grid.read_parts
+    with _about(path):
+        if path.stat().st_mtime_ns != modified:
+            raise InputError("the file changed while it was being read")
+        cells: Any = zip(*grid.read_parts(), strict=True) if transpose else grid.read_parts()
+        rows = (row for row, keep in zip(cells, complete, strict=True) if keep)
+        if np.iscomplexobj(grid.values):
+            return [
+                [(as_fraction(parts[0]), as_fraction((*parts, "0")[1])) for parts in row]
+                for row in rows
+            ]
+        return [[as_fraction(parts[0]) for parts in row] for row in rows]

@@ -8,6 +8,8 @@ from typing import Any
 
 import click
 
+from tyler_cli.data.sheet import DELIMITERS
+
 DATA_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
@@ -28,7 +30,7 @@ _OPTIONS = [
     click.option(
         "--columns",
         metavar="LIST",
-        help="Columns to use, by name or by position from 1: a,b or 2-5 or 2- or all.",
+        help="The file's columns to use, by name or by position from 1: a,b or 2-5 or 2- or all.",
     ),
     click.option(
         "--header/--no-header", default=None, help="Whether the table starts with column names."
@@ -38,7 +40,7 @@ _OPTIONS = [
     click.option("--decimal", type=click.Choice(["point", "comma"]), help="The decimal mark."),
     click.option(
         "--delimiter",
-        type=click.Choice(["comma", "semicolon", "tab", "space", "pipe"]),
+        type=click.Choice(list(DELIMITERS)),
         help="What separates the cells of a text file.",
     ),
     click.option(

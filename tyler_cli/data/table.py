@@ -1,6 +1,6 @@
 """A data set as read from a file, with the way back to the places in that file."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import TypeAlias
@@ -8,6 +8,25 @@ from typing import TypeAlias
 from tyler_core.linalg import Array
 
 ExactRows: TypeAlias = list[list[Fraction]] | list[list[tuple[Fraction, Fraction]]]
+Parts: TypeAlias = tuple[str] | tuple[str, str]
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """The chosen columns as they stand in the file, with NaN for a missing value.
+
+    `positions` counts the file's columns from 0, and `places` its lines or rows from 1.
+    For a text file, `read_parts` goes through the same cells again, as they were written.
+    """
+
+    values: Array
+    names: list[str]
+    positions: list[int]
+    places: Array
+    unit: str
+    notes: list[str]
+    left_out: list[str]
+    read_parts: Callable[[], Iterator[list[Parts | None]]] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +68,9 @@ class Table:
 
 
 def name_places(unit: str, places: Sequence[object], limit: int = 10) -> str:
-    listed = ", ".join(map(str, places[:limit]))
-    rest = f" and {len(places) - limit:,} more" if len(places) > limit else ""
-    return f"{unit}{'' if len(places) == 1 else 's'} {listed}{rest}"
+    return f"{unit}{'' if len(places) == 1 else 's'} {short_list(places, limit)}"
+
+
+def short_list(items: Sequence[object], limit: int = 10) -> str:
+    rest = f" and {len(items) - limit:,} more" if len(items) > limit else ""
+    return ", ".join(map(str, items[:limit])) + rest

@@ -1,0 +1,49 @@
+"""Arrays from .npy and .mat files."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+
+from tyler_cli.data import limits
+from tyler_cli.data.cells import quote
+from tyler_cli.data.containers import choose, reading
+from tyler_cli.exits import InputError
+from tyler_core.linalg import Array
+
+_MATLAB_NUMBERS = ("double", "single", "int", "uint", "logical", "sparse")
+
+
+def read_array(path: Path, variable: str | None) -> tuple[Array, tuple[str, ...]]:
+    """The array in double precision, and notes on where it came from."""
+    notes: tuple[str, ...] = ()
+    if path.suffix.lower() == ".npy":
+        # Mapping the file reads only its header, and refuses pickles.
+        with reading("a .npy array of numbers (pickled objects are never loaded)"):
+            array: Array = np.lib.format.open_memmap(path, mode="r")
+    else:
+        with reading("a .mat file; in MATLAB or Octave, save it with -v7"):
+            array, name = _read_matlab(path, variable)
+        notes = (f"variable {quote(name)}",)
+    limits.require_at_most(array.size, limits.NUMBERS, "numbers")
+    if array.dtype.kind not in "biufc":
+        raise InputError(
+            f"the array must hold plain numbers; its type is {quote(str(array.dtype))}"
+        )
+    with np.errstate(all="ignore"):
+        return np.array(array, complex if array.dtype.kind == "c" else float, order="C"), notes
+
+
+def _read_matlab(path: Path, variable: str | None) -> tuple[Array, str]:
+    from scipy.io import loadmat, whosmat
+    from scipy.sparse import issparse
+
+    listing = whosmat(path)
+    sizes = {name: math.prod(shape) for name, shape, _ in listing}
+    numeric = [entry for entry in listing if entry[2].startswith(_MATLAB_NUMBERS)]
+    matrices = [name for name, shape, _ in numeric if sum(length > 1 for length in shape) > 1]
+    names = [name for name, _, _ in numeric]
+    name = choose("variable", variable, names, matrices or names)
+    limits.require_at_most(sizes[name], limits.NUMBERS, "numbers")
+    array = loadmat(path, variable_names=[name])[name]
+    return (array.toarray() if issparse(array) else np.asarray(array)), name

@@ -1,0 +1,140 @@
+"""Rows of cells, from a text file or a workbook, before any of them is taken for a number."""
+
+import csv
+import re
+import zipfile
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from io import BytesIO
+from itertools import islice, takewhile
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from tyler_cli.data import limits
+from tyler_cli.data.cells import looks_numeric, quote
+from tyler_cli.data.containers import choose, reading
+from tyler_cli.exits import InputError
+
+Row: TypeAlias = tuple[int, list[str]]
+
+DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "space": " ", "pipe": "|"}
+HEAD_ROWS = 200
+
+# The space matters: a cell may well start with # or %, as #N/A does.
+_COMMENT = re.compile(r"\s*(?:[#%]+(?:\s|$)|```)")
+_SAMPLE_BYTES = 2**16
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """`rows()` starts again from the top, and numbers each row with its place in the file.
+
+    `comment` is the last comment above the table, split into cells: NumPy puts column names there.
+    A workbook has no `delimiter`, and does not store the empty cells at the end of a row.
+    """
+
+    rows: Callable[[], Iterator[Row]]
+    notes: tuple[str, ...] = ()
+    delimiter: str = ""
+    comment: tuple[str, ...] = ()
+    line_count: int = 0
+
+    @property
+    def unit(self) -> str:
+        return "line" if self.delimiter else "row"
+
+
+def open_text(path: Path, delimiter_name: str | None) -> Sheet:
+    import chardet
+
+    with path.open("rb") as file:
+        start = file.read(_SAMPLE_BYTES)
+        blocks = iter(partial(file.read, 2**20), b"")
+        line_count = start.count(b"\n") + sum(block.count(b"\n") for block in blocks)
+    encoding = chardet.detect(start)["encoding"]
+    if encoding is None:
+        raise InputError("this is not a text file; save the data as CSV, .xlsx, .npy or .mat")
+    lines = partial(_lines, path, encoding)
+    head = list(islice(_within(lines(), 4 * _SAMPLE_BYTES), HEAD_ROWS))
+    if any("\0" in line for line in head):
+        raise InputError("this is not a text file; save the data as CSV, .xlsx, .npy or .mat")
+    delimiter = DELIMITERS[delimiter_name] if delimiter_name else _find_delimiter(head)
+    comments = [_COMMENT.sub("", line, count=1) for line in takewhile(_COMMENT.match, head)]
+    comment = next(_split(comments[-1:], delimiter, strict=False), (0, []))[1]
+    return Sheet(
+        lambda: _split(("" if _COMMENT.match(line) else line for line in lines()), delimiter),
+        delimiter=delimiter,
+        comment=tuple(cell.strip() for cell in comment),
+        line_count=line_count,
+    )
+
+
+def _lines(path: Path, encoding: str) -> Iterator[str]:
+    # A byte that cannot be decoded can spoil a name, but never makes a number.
+    with path.open(encoding=encoding, errors="replace") as file:
+        for line in iter(partial(file.readline, limits.LINE_CHARACTERS + 1), ""):
+            limits.require_at_most(len(line), limits.LINE_CHARACTERS, "characters in a line")
+            yield line
+
+
+def _within(lines: Iterable[str], characters: int) -> Iterator[str]:
+    """Lines up to and including the one that passes a total length."""
+    for line in lines:
+        yield line
+        if (characters := characters - len(line)) < 0:
+            return
+
+
+def _find_delimiter(head: list[str]) -> str:
+    """Ask CleverCSV about the last lines of the head, which are clear of any title."""
+    from clevercsv import Detector
+
+    lines = deque((line for line in head if line.strip() and not _COMMENT.match(line)), maxlen=20)
+    sample = "\n".join(re.sub(" +", " ", line[:1000].strip(" \n")) for line in lines)
+    dialect = Detector().detect(sample, delimiters=DELIMITERS.values()) if sample else None
+    if dialect is None and sample:
+        raise InputError("cannot tell what separates the cells; pass --delimiter")
+    return str((dialect and dialect.delimiter) or " ")
+
+
+def _split(lines: Iterable[str], delimiter: str, *, strict: bool = True) -> Iterator[Row]:
+    if delimiter == " ":
+        lines = (line.replace("\t", " ").strip() for line in lines)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
+    line = 1
+    try:
+        for cells in reader:
+            yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(f"line {line} has a stray quote or an overlong cell ({error})") from error
+
+
+def open_workbook(path: Path, name: str | None) -> Sheet:
+    """The sheet of that name, or else the only one with numbers near its top."""
+    import openpyxl
+
+    with reading("an .xlsx workbook"):
+        with zipfile.ZipFile(path) as archive:
+            unpacked = sum(member.file_size for member in archive.infolist())
+        limit = limits.UNPACKED_WORKBOOK_BYTES
+        limits.require_at_most(unpacked, limit, "bytes when unpacked", "; save it as CSV")
+        book = openpyxl.load_workbook(BytesIO(path.read_bytes()), read_only=True, data_only=True)
+        sheets = {sheet.title: sheet for sheet in book.worksheets}
+    filled = [title for title, sheet in sheets.items() if _has_numbers(sheet)]
+    title = choose("sheet", name, list(sheets), filled)
+    return Sheet(partial(_workbook_rows, sheets[title]), notes=(f"sheet {quote(title)}",))
+
+
+def _has_numbers(sheet: Any) -> bool:
+    head = islice(_workbook_rows(sheet), HEAD_ROWS)
+    return any(looks_numeric(cell) for _, cells in head for cell in cells)
+
+
+def _workbook_rows(sheet: Any) -> Iterator[Row]:
+    sheet.reset_dimensions()  # Some programs record the wrong extent, which would hide rows.
+    with reading("an .xlsx workbook"):
+        for number, values in enumerate(sheet.iter_rows(values_only=True), start=1):
+            yield number, ["" if value is None else str(value) for value in values]
