@@ -74,7 +74,7 @@ def _unique(margin: Bracket | None) -> list[str]:
     if margin is not None:
         lines.append(
             f"Margin: {show_bracket(margin)}, the sine of the angle by which rows must turn "
-            "for that to fail."
+            f"for that to fail.{'' if margin.lower else ' No lower bound was proved.'}"
         )
     return lines
 

@@ -12,6 +12,7 @@ from tyler_certificates.checker import accuracy, estimator
 from tyler_certificates.checker.arithmetic import Array, from_flint, gram, to_flint
 from tyler_certificates.checker.data import Rows, exact_rows
 from tyler_certificates.checker.fields import Field
+from tyler_certificates.errors import UndecidedError
 from tyler_certificates.finders import floats, frame, spectrum
 
 
@@ -80,4 +81,7 @@ def _rounded_estimate(transform: Array, parts: int) -> Rows:
     adjugate = from_flint(to_flint(gram([transform])).inv().numer_denom()[0])
     shape = (adjugate * len(adjugate) / adjugate.trace()).astype(np.float64)
     p = len(shape) // parts
-    return exact_rows(floats.joined(shape[:p], parts).conj(), "the estimate")
+    estimate = exact_rows(floats.joined(shape[:p], parts).conj(), "the estimate")
+    if not frame.is_definite(accuracy.hermitian_part(estimate)[0]):
+        raise UndecidedError("the estimator is too ill conditioned to be rounded to doubles")
+    return estimate

@@ -23,7 +23,7 @@ from tyler_certificates.finders.relations import short_relations
 
 # A prime is bad only if it divides a minor that the search meets, so the first nearly always does.
 _MAX_PRIMES = 20
-# Past this order the margin's lower bound costs many times more than the verdict, and is left at zero.
+# Past this order the margin's lower bound costs many times more than the verdict, so it stays 0.
 _MARGIN_ORDER = 400
 
 
@@ -35,7 +35,7 @@ def certify_existence(
     Args:
         x: Rows of doubles, integers, Fractions or Decimals, each taken as the exact number it is.
             An exact complex number is a tuple (real, imaginary).
-        center: None for the origin, "mean" for the exact mean, or a point.
+        center: A point; None or "origin"; or the exact "mean" or "median" of each column.
         solver: With "sdp", uniqueness is proved by a semidefinite program that encloses the
             estimator. Every other verdict, and every verdict under "eig", is combinatorial.
         margin: Whether to bracket how far unique data are from degenerate ones.
@@ -73,11 +73,14 @@ def barthe_verdict(x: Any, *, center: Any = None) -> str:
     It is an independent cross-check for small inputs, and proves nothing.
 
     Raises:
-        ValueError: The rows have more than 3,000 subsets of size p.
+        ValueError: There are over 12 columns, or over 3,000 subsets of p rows.
     """
     rows = subject_of(x, center).points.rows
     if not barthe.is_small(len(rows), rows.p):
-        raise ValueError(f"the rows have more than {barthe.MAX_SUBSETS:,} subsets of size {rows.p}")
+        raise ValueError(
+            f"the linear program is limited to {barthe.MAX_COLUMNS} columns and "
+            f"{barthe.MAX_SUBSETS:,} subsets of p rows"
+        )
     return barthe.linear_program_verdict(rows)
 
 
@@ -156,10 +159,8 @@ def enclose(
 def _require_unique(subject: Subject) -> None:
     certificate = prove_verdict(subject)
     if certificate.verdict != "unique":
-        raise UndecidedError(
-            f"this proof needs a unique estimator, and the data are {certificate.verdict}.\n"
-            + certificate.explain()
-        )
+        reason = f"this proof needs a unique estimator, and the verdict is {certificate.verdict}"
+        raise UndecidedError(reason, certificate)
 
 
 def _checked(

@@ -14,6 +14,8 @@ from tyler_certificates.checker.arithmetic import BALL_BITS, Bracket
 from tyler_certificates.checker.data import Data, Points, Rows, exact_data, exact_rows
 from tyler_certificates.errors import FalseProofError, UndecidedError, UnreadableCertificateError
 
+CENTERS = ("origin", "mean", "median")
+
 
 @dataclass(frozen=True, eq=False)
 class Subject:
@@ -42,27 +44,25 @@ def subject_of(x: Any, center: Any, *, keep_zeros: bool = False) -> Subject:
 
 
 def _exact_center(rows: Rows, center: Any) -> Rows | None:
+    if isinstance(center, str) and center not in CENTERS:
+        raise ValueError(f"center must be {', '.join(CENTERS)} or a point; got {center!r}")
+    if isinstance(center, str):
+        center = None if center == "origin" else _average(rows, center)
     if center is None:
         return None
-    if isinstance(center, str):
-        if center not in ("origin", "mean"):
-            raise ValueError(f"center must be 'origin', 'mean' or a point; got {center!r}")
-        return _mean(rows) if center == "mean" else None
     point = exact_rows([center], "center")
     if point.p != rows.p:
         raise ValueError(f"center must have {rows.p} entries; it has {point.p}")
     return point if point.numerators.any() else None
 
 
-def _mean(rows: Rows) -> Rows:
-    """Exact, so that columns which add up to a constant still do so after centring."""
-    total = np.zeros(rows.numerators.shape[1], dtype=object)
-    for denominator in set(rows.denominators.tolist()):
-        total += rows.numerators[rows.denominators == denominator].sum(axis=0) / Fraction(
-            denominator
-        )
-    mean = np.hsplit(total / len(rows), rows.parts)
-    return exact_rows([list(zip(*mean, strict=True)) if rows.parts == 2 else mean[0]], "the mean")
+def _average(rows: Rows, kind: str) -> Any:
+    """Exact, because a rounded centre would break the very relations that decide existence."""
+    numerators, denominator = rows.over_one_denominator()
+    if kind == "median":
+        numerators = np.sort(numerators, axis=0)[(len(rows) - 1) // 2 : len(rows) // 2 + 1]
+    point = numerators.sum(axis=0) / Fraction(denominator * len(numerators))
+    return point if rows.parts == 1 else list(zip(*np.hsplit(point, 2), strict=True))
 
 
 def exact_strings(rows: Rows) -> list[list[Any]]:

@@ -20,7 +20,7 @@ from tyler_certificates.checker.fields import Field
 
 def hermitian_part(candidate: Rows) -> tuple[Array, bool]:
     """A positive multiple of S + S† in real form, and whether S differs from S†."""
-    matrix = real_form(candidate.common_numerators(), candidate.parts)
+    matrix = real_form(candidate.over_one_denominator()[0], candidate.parts)
     return matrix + matrix.T, bool((matrix != matrix.T).any())
 
 

@@ -40,14 +40,13 @@ class Rows:
         widened = np.hstack([self.numerators, np.zeros_like(self.numerators)])
         return type(self)(widened, self.denominators, parts)
 
-    def common_numerators(self) -> Array:
-        """The rows times the least common denominator."""
+    def over_one_denominator(self) -> tuple[Array, int]:
         common = 1
         for denominator in self.denominators:
             common = math.lcm(common, denominator)
             if common.bit_length() > MAX_INTEGER_BITS:
                 raise ValueError(f"the matrix {_TOO_LONG}")
-        return np.asarray(self.numerators * (common // self.denominators)[:, None])
+        return self.numerators * (common // self.denominators)[:, None], common
 
 
 @dataclass(frozen=True, eq=False)

@@ -62,7 +62,9 @@ def vector_map(vectors: Vectors) -> MapMatrix:
     products = product(real_span(rows, vectors.parts), rows.T)
     squares = (products * products).reshape(vectors.parts, n, n).sum(axis=0)
     error = vectors.square_error * arb(n).sqrt()
-    return MapMatrix(Symmetric(squares, SQUARE_UNIT**2), False, squared_lengths(rows), vectors.p, error)
+    return MapMatrix(
+        Symmetric(squares, SQUARE_UNIT**2), False, squared_lengths(rows), vectors.p, error
+    )
 
 
 def vector_map_on_inputs(vectors: Vectors) -> MapMatrix:

@@ -9,15 +9,15 @@ from scipy.sparse.csgraph import connected_components
 
 from tyler_certificates.checker.arithmetic import Array, rank
 from tyler_certificates.checker.data import Rows
-from tyler_certificates.errors import UndecidedError
 
 MAX_SUBSETS = 3000
+MAX_COLUMNS = 12
 # The program is scaled so that a positive optimum is near one; the solver is good to 1e-8.
 _ZERO = 1e-6
 
 
 def is_small(n: int, p: int) -> bool:
-    return math.comb(n, p) <= MAX_SUBSETS
+    return p <= MAX_COLUMNS and math.comb(n, p) <= MAX_SUBSETS
 
 
 def linear_program_verdict(rows: Rows) -> str:
@@ -37,7 +37,7 @@ def linear_program_verdict(rows: Rows) -> str:
     if program.status == cvxpy.INFEASIBLE:
         return "infeasible"
     if program.status != cvxpy.OPTIMAL:
-        raise UndecidedError(f"the linear program ended as {program.status}")
+        return "undecided"
     if program.value < _ZERO:
         return "approximate_only"
     return "unique" if _is_connected(members) else "non_unique"

@@ -1,0 +1,61 @@
+"""`tyler verify`: recheck a certificate with the exact checker alone."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+import tyler_certificates as certificates
+from tyler_certificates import FalseProofError, UnreadableCertificateError
+from tyler_cli.data import DATA_FILE, ReadOptions, data_options
+from tyler_cli.exits import Exit, InputError
+from tyler_cli.output import console_for, json_option, save_json
+from tyler_cli.proofs import inputs, wording
+from tyler_properties.text import printable
+
+
+@click.command()
+@click.argument("cert", type=DATA_FILE)
+@click.argument("data", type=DATA_FILE)
+@json_option
+@inputs.doubles_option
+@data_options
+def verify(
+    cert: Path, data: Path, json_path: Path | None, doubles: bool, read_options: ReadOptions
+) -> None:
+    """Recheck the certificate CERT against DATA.
+
+    DATA is read as it was for `tyler certify`, unless you give any option for reading it.
+
+    Exit status: 0 proved, 1 a false proof or other data, 2 an unreadable file.
+    """
+    inputs.refuse_overwriting([cert, data], [json_path])
+    console = console_for(json_path)
+    try:
+        document = certificates.read_certificate(cert)
+        reading = inputs.Reading(read_options, doubles)
+        if not reading.as_arguments():
+            reading = inputs.stored_reading(document)
+        source = inputs.load_source(data, reading, allow_operators=document["kind"] == "expansion")
+        console.print("\n".join(wording.describe_source(source)))
+        certificate = certificates.verify(document, source.data)
+    except FalseProofError as error:
+        console.print(f"\nRejected: {error}.{_hint(document, source)}")
+        save_json(json_path, {"verified": False, "reason": str(error)})
+        click.get_current_context().exit(Exit.FAILED)
+    except (UnreadableCertificateError, OSError) as error:
+        raise InputError(
+            f"{cert} is not a readable certificate: {printable(str(error))}"
+        ) from error
+    except ValueError as error:
+        raise InputError(f"{cert} cannot be checked: {error}") from error
+    console.print("\n".join([*wording.describe(certificate, source), "", "Verified."]))
+    statement = {key: value for key, value in document.items() if key != "witness"}
+    save_json(json_path, {"verified": True, **statement, "format": "tyler-verification"})
+
+
+def _hint(document: dict[str, Any], source: inputs.Source) -> str:
+    is_binary = document["data"].get("numbers") == "binary fractions"
+    if source.is_decimal and is_binary and source.data.summary()["numbers"] == "decimals":
+        return " If it was made from this file's numbers as doubles, add --doubles."
+    return ""

@@ -1,0 +1,1 @@
+"""What `tyler certify` and `tyler verify` share: their inputs and their wording."""

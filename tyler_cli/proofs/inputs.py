@@ -1,0 +1,144 @@
+"""The numbers that a certificate is about, and how to read the same ones again."""
+
+import dataclasses
+import json
+from dataclasses import dataclass
+from decimal import Decimal, InvalidOperation
+from pathlib import Path
+from typing import Any
+
+import click
+
+from tyler_certificates.checker.data import Data, exact_data
+from tyler_certificates.checker.fields import Field
+from tyler_cli.data import ReadOptions, Table, data_options, load_array, load_table
+from tyler_cli.exits import InputError
+
+doubles_option = click.option(
+    "--doubles",
+    is_flag=True,
+    help="Round the decimals of a text file to doubles first, as a library would see them.",
+)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How a file is turned into exact numbers. A certificate carries it as a list of options."""
+
+    options: ReadOptions
+    doubles: bool
+
+    def as_arguments(self) -> list[str]:
+        defaults = dataclasses.asdict(ReadOptions())
+        arguments = ["--doubles"] if self.doubles else []
+        for name, value in dataclasses.asdict(self.options).items():
+            flag = name.replace("_", "-")
+            if value == defaults[name]:
+                continue
+            if isinstance(value, bool):
+                arguments.append(f"--{flag}" if value else f"--no-{flag}")
+            else:
+                arguments.append(f"--{flag}={value}")
+        return arguments
+
+
+@click.command(add_help_option=False)
+@data_options
+@doubles_option
+def _parse_reading(read_options: ReadOptions, doubles: bool) -> Reading:
+    return Reading(read_options, doubles)
+
+
+def stored_reading(document: dict[str, Any]) -> Reading:
+    """It is only a hint: if it leads to other numbers, their digest will differ."""
+    witness = document["witness"]
+    stored = Field(
+        witness.get("reading", []) if isinstance(witness, dict) else [], "witness.reading"
+    )
+    arguments = [item.value for item in stored.items(20)]
+    if not all(isinstance(argument, str) for argument in arguments):
+        stored.refuse("a list of strings")
+    try:
+        reading: Reading = _parse_reading.invoke(_parse_reading.make_context("", arguments))
+    except click.UsageError:
+        stored.refuse("a list of the options that say how to read a file")
+    return reading
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """A data file as exact numbers. Kraus operators have no table."""
+
+    data: Data
+    table: Table | None
+    description: str
+    is_decimal: bool
+
+
+def load_source(path: Path, reading: Reading, *, allow_operators: bool = False) -> Source:
+    if allow_operators and path.suffix.lower() in (".npy", ".mat"):
+        array = load_array(path, reading.options)
+        if array.ndim == 3:
+            description = "{}: {} Kraus operators of {} x {}".format(path, *array.shape)
+            return Source(_exact(array, path), None, description, False)
+    table = load_table(path, reading.options)
+    is_decimal = table.is_text and not reading.doubles
+    data = _exact(table.exact() if is_decimal else table.values, path)
+    return Source(data, table, table.description, is_decimal)
+
+
+def _exact(numbers: Any, path: Path) -> Data:
+    try:
+        return exact_data(numbers)
+    except ValueError as error:
+        raise InputError(f"{path}: {error}") from error
+
+
+def parse_center(text: str | None, source: Source) -> Any:
+    """A rule by name, or a point in the same kind of number as the data."""
+    if text is None or text.isalpha():
+        return text
+    try:
+        return [_like_data(entry, source) for entry in text.split(",")]
+    except (InvalidOperation, ValueError):
+        raise InputError(
+            f"--center must be origin, mean, median or numbers with commas between; got {text!r}"
+        ) from None
+
+
+def _like_data(text: str, source: Source) -> Any:
+    """So that a row that is written like the centre is at the centre."""
+    if "j" in text:
+        number = complex(text)
+        return _like_data(repr(number.real), source), _like_data(repr(number.imag), source)
+    return Decimal(text) if source.is_decimal else float(text)
+
+
+def load_candidate(path: Path, source: Source, doubles: bool) -> tuple[Any, Any]:
+    """A matrix from a table or from JSON, with the centre if `tyler fit` wrote the JSON."""
+    if path.suffix.lower() != ".json":
+        table = load_table(path, ReadOptions())
+        return table.exact() if table.is_text and not doubles else table.values, None
+    try:
+        document = json.loads(path.read_bytes())
+        fit = document if isinstance(document, dict) else {"matrix": document}
+        matrix = [[_from_json(entry) for entry in row] for row in fit["matrix"]]
+        center = [_like_data(repr(_from_json(entry)), source) for entry in fit.get("center") or []]
+    except (OSError, ValueError, RecursionError, OverflowError) as error:
+        raise InputError(f"{path}: {error}") from error
+    except (KeyError, TypeError):
+        raise InputError(
+            f'{path}: expected a list of rows, or an object that has them under "matrix"'
+        ) from None
+    return matrix, center or None
+
+
+def _from_json(entry: Any) -> float | complex:
+    """A complex number is the pair [real, imaginary]."""
+    return complex(*entry) if isinstance(entry, list) else float(entry)
+
+
+def refuse_overwriting(sources: list[Path | None], targets: list[Path | None]) -> None:
+    for target in targets:
+        if target and target.exists() and any(path and path.samefile(target) for path in sources):
+            raise InputError(f"{target} is an input of this command; write to another file")
