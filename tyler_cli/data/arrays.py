@@ -1,9 +1,12 @@
 """Arrays from .npy and .mat files."""
 
 import math
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
+from scipy.io import loadmat, whosmat
+from scipy.sparse import issparse
 
 from tyler_cli.data import limits
 from tyler_cli.data.cells import quote
@@ -22,8 +25,9 @@ def read_array(path: Path, variable: str | None) -> tuple[Array, tuple[str, ...]
         with reading("a .npy array of numbers (pickled objects are never loaded)"):
             array: Array = np.lib.format.open_memmap(path, mode="r")
     else:
-        with reading("a .mat file; in MATLAB or Octave, save it with -v7"):
-            array, name = _read_matlab(path, variable)
+        # SciPy's reader can crash on a damaged file, so it gets a process of its own.
+        with reading("a .mat file (save it with -v7)"), ProcessPoolExecutor(1) as pool:
+            array, name = pool.submit(_read_matlab, path, variable).result()
         notes = (f"variable {quote(name)}",)
     limits.require_at_most(array.size, limits.NUMBERS, "numbers")
     if array.dtype.kind not in "biufc":
@@ -35,9 +39,6 @@ def read_array(path: Path, variable: str | None) -> tuple[Array, tuple[str, ...]
 
 
 def _read_matlab(path: Path, variable: str | None) -> tuple[Array, str]:
-    from scipy.io import loadmat, whosmat
-    from scipy.sparse import issparse
-
     listing = whosmat(path)
     sizes = {name: math.prod(shape) for name, shape, _ in listing}
     numeric = [entry for entry in listing if entry[2].startswith(_MATLAB_NUMBERS)]

@@ -66,11 +66,14 @@ class Notation:
 _POINT, _COMMA = Notation(".", chosen=True), Notation(",", chosen=True)
 
 
+def is_number(cell: str) -> bool:
+    """Whether the cell can be read with one decimal mark or the other."""
+    return bool(_POINT.parts(cell) or _COMMA.parts(cell))
+
+
 def looks_numeric(cell: str) -> bool:
     """Whether the cell was meant as a number, even one that we cannot read, such as 12%."""
-    if _POINT.parts(cell) or _COMMA.parts(cell):
-        return True
-    return bool(_NUMBER_LIKE.fullmatch(cell)) and not _DATE.fullmatch(cell)
+    return is_number(cell) or bool(_NUMBER_LIKE.fullmatch(cell) and not _DATE.fullmatch(cell))
 
 
 def is_text(cell: str) -> bool:

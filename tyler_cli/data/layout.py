@@ -126,7 +126,8 @@ def _align(names_row: Row, body: list[Row], width: int, unit: str) -> list[str]:
         return cells[:width]
     first = [row[0] for _, row in body]
     are_names = all(is_integer(cell) or is_text(cell) for cell in first)
-    if len(cells) == width - 1 and are_names and len(set(first)) == len(first):
+    # One name over two cells is more likely a single column with decimal commas.
+    if 1 < len(cells) == width - 1 and are_names and len(set(first)) == len(first):
         return ["", *cells]
     raise InputError(
         f"the header on {unit} {place} has {len(cells)} of {width} names. If it is a title, pass "

@@ -3,7 +3,6 @@
 import csv
 import re
 import zipfile
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -13,13 +12,14 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from tyler_cli.data import limits
-from tyler_cli.data.cells import looks_numeric, quote
+from tyler_cli.data.cells import is_number, looks_numeric, quote
 from tyler_cli.data.containers import choose, reading
 from tyler_cli.exits import InputError
 
 Row: TypeAlias = tuple[int, list[str]]
 
-DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "space": " ", "pipe": "|"}
+# Those that are least likely to stand inside a cell come first.
+DELIMITERS = {"semicolon": ";", "tab": "\t", "pipe": "|", "comma": ",", "space": " "}
 HEAD_ROWS = 200
 
 # The space matters: a cell may well start with # or %, as #N/A does.
@@ -58,11 +58,9 @@ def open_text(path: Path, delimiter_name: str | None) -> Sheet:
         raise InputError("this is not a text file; save the data as CSV, .xlsx, .npy or .mat")
     lines = partial(_lines, path, encoding)
     head = list(islice(_within(lines(), 4 * _SAMPLE_BYTES), HEAD_ROWS))
-    if any("\0" in line for line in head):
-        raise InputError("this is not a text file; save the data as CSV, .xlsx, .npy or .mat")
     delimiter = DELIMITERS[delimiter_name] if delimiter_name else _find_delimiter(head)
     comments = [_COMMENT.sub("", line, count=1) for line in takewhile(_COMMENT.match, head)]
-    comment = next(_split(comments[-1:], delimiter, strict=False), (0, []))[1]
+    comment = _split_one(comments[-1], delimiter) if comments else []
     return Sheet(
         lambda: _split(("" if _COMMENT.match(line) else line for line in lines()), delimiter),
         delimiter=delimiter,
@@ -88,21 +86,33 @@ def _within(lines: Iterable[str], characters: int) -> Iterator[str]:
 
 
 def _find_delimiter(head: list[str]) -> str:
-    """Ask CleverCSV about the last lines of the head, which are clear of any title."""
-    from clevercsv import Detector
+    """Of the delimiters that set numbers apart, the first that garbles the fewest.
 
-    lines = deque((line for line in head if line.strip() and not _COMMENT.match(line)), maxlen=20)
-    sample = "\n".join(re.sub(" +", " ", line[:1000].strip(" \n")) for line in lines)
-    dialect = Detector().detect(sample, delimiters=DELIMITERS.values()) if sample else None
-    if dialect is None and sample:
-        raise InputError("cannot tell what separates the cells; pass --delimiter")
-    return str((dialect and dialect.delimiter) or " ")
+    General CSV sniffers do not know that the cells should be numbers: they split 0,5 in two, or
+    take the 1 of the label "site 1" for data.
+    """
+    lines = [line for line in head if line.strip() and not _COMMENT.match(line)][-20:]
+    hits, garbled = {}, {}
+    for delimiter in DELIMITERS.values():
+        rows = [[cell.strip() for cell in _split_one(line, delimiter)[:50]] for line in lines]
+        hits[delimiter] = sum(len(row) > 1 and any(map(is_number, row)) for row in rows)
+        garbled[delimiter] = sum(looks_numeric(c) and not is_number(c) for row in rows for c in row)
+    most = max(*hits.values(), sum(is_number(line.strip()) for line in lines) - 1)
+    likely = [delimiter for delimiter in hits if 2 * hits[delimiter] > most]
+    return min(likely, key=garbled.__getitem__, default="\t")
 
 
-def _split(lines: Iterable[str], delimiter: str, *, strict: bool = True) -> Iterator[Row]:
+def _split_one(line: str, delimiter: str) -> list[str]:
+    try:
+        return next(_split([line], delimiter))[1]
+    except InputError:
+        return []
+
+
+def _split(lines: Iterable[str], delimiter: str) -> Iterator[Row]:
     if delimiter == " ":
         lines = (line.replace("\t", " ").strip() for line in lines)
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     line = 1
     try:
         for cells in reader:
