@@ -42,7 +42,7 @@ def squared_lengths(rows: Array) -> Array:
 
 def quadratic_forms(rows: Array, matrix: Array) -> Array:
     """x† matrix x for each row x, where the matrix is Hermitian."""
-    forms: Array = np.vecdot(rows, rows @ matrix.conj()).real
+    forms: Array = np.einsum("...ij,...ji->...i", rows.conj(), matrix @ rows.mT).real
     return forms
 
 

@@ -4,18 +4,27 @@ With whitened unit rows z and M = Σ w z z†, changing the shape to exp(H) chan
 objective by −⟨M − I, H⟩ + ⟨H, hessian(H)⟩/2 + …, and the objective is convex along such curves.
 """
 
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tyler_core.errors import ConvergenceError
+from tyler_core.errors import ConvergenceError, NoEstimatorError
 from tyler_core.estimator import existence
 from tyler_core.estimator.result import Solution
 from tyler_core.estimator.sample import Sample, Whitened, scatter_factor, weighted_scatter
 from tyler_core.estimator.units import column_exponents
-from tyler_core.linalg import UNIT_ROUNDOFF, Array, adjoint, hermitian_part, quadratic_forms
+from tyler_core.linalg import (
+    UNIT_ROUNDOFF,
+    Array,
+    adjoint,
+    hermitian_part,
+    quadratic_forms,
+    times_power_of_two,
+)
 
 MAX_STEPS = 500
+_WARM_STEPS = 20
 # Rounding in the whitened rows grows with the condition number of the drift. An answer may rest
 # on the first of these; the second is a sign that the shape is running away.
 SETTLED_DRIFT = 8.0
@@ -24,15 +33,29 @@ RUNAWAY_DRIFT = 1e3
 _LONGEST_STEP = 4.0
 
 
-def solve_carefully(sample: Sample) -> Solution:
-    """Tyler's shape to full accuracy, or the reason that there is none."""
+def solve_carefully(sample: Sample, attempt: Solution | None = None) -> Solution:
+    """Tyler's shape to full accuracy, or the reason that there is none.
+
+    It goes on from the quick solver's `attempt` if that is sound, and otherwise starts afresh.
+    """
     existence.require_enough_data(sample)
+    if attempt and _is_good_start(attempt, sample):
+        exponents = np.frexp(np.abs(attempt.factor).max(axis=1))[1]
+        start = times_power_of_two(attempt.factor, -exponents[:, None])
+        # An answer is proved, wherever it came from. A failure may be the fault of the start.
+        with suppress(NoEstimatorError, ConvergenceError):
+            found = _solve_from(Whitened(sample.in_units(exponents), start), exponents, _WARM_STEPS)
+            return replace(found, iterations=np.asarray(found.iterations + attempt.iterations))
     exponents = column_exponents(sample)
     sample = sample.in_units(exponents)
     start = scatter_factor(sample.blocks(), sample.p)
     existence.require_full_rank(sample, start)
-    whitened = Whitened(sample, start)
-    residual, steps = _converge(whitened)
+    return _solve_from(Whitened(sample, start), exponents, MAX_STEPS)
+
+
+def _solve_from(whitened: Whitened, exponents: Array, max_steps: int) -> Solution:
+    sample = whitened.sample
+    residual, steps = _converge(whitened, max_steps)
     noise = existence.direction_noise(whitened.factor, sample.cancellation)
     leak = float(existence.leak_bound(sample.p, residual, noise))
     if sample.p > 1 and not existence.is_linked(whitened, leak):
@@ -40,10 +63,17 @@ def solve_carefully(sample: Sample) -> Solution:
     return Solution(whitened.factor, exponents, np.array(residual), np.array(steps))
 
 
-def _converge(whitened: Whitened) -> tuple[float, int]:
+def _is_good_start(attempt: Solution, sample: Sample) -> bool:
+    """Nearly balanced, and not so near singular that it may have balanced mere rounding."""
+    if not (attempt.residual < 0.5 and np.isfinite(attempt.factor).all()):
+        return False
+    return existence.direction_noise(attempt.factor, sample.cancellation) < 1e-9
+
+
+def _converge(whitened: Whitened, max_steps: int) -> tuple[float, int]:
     p = whitened.sample.p
     previous = np.inf
-    for steps in range(1, MAX_STEPS):
+    for steps in range(1, max_steps):
         moment = hermitian_part(weighted_scatter(whitened))
         residual = float(np.linalg.norm(moment - np.eye(p)))
         done = is_at_floor(residual, previous, p)
@@ -55,13 +85,17 @@ def _converge(whitened: Whitened) -> tuple[float, int]:
         if done or drift > RUNAWAY_DRIFT:
             whitened.renew()
             previous = np.inf
+        elif residual > 0.9 * previous:
+            # Newton's steps can run away askew. Tyler's step turns them square to the crowd.
+            whitened.move(plain_step(moment))
+            previous = np.inf
         else:
             hessian = Hessian(whitened, moment, 1.0, damping(moment))
             error = moment - np.trace(moment).real / p * np.eye(p)
             whitened.move(step_factor(hessian.solve(error, forcing(residual))))
             previous = residual
     _refuse_if_crowded(whitened)
-    raise ConvergenceError(f"the residual is still {residual:.1e} after {MAX_STEPS} steps")
+    raise ConvergenceError(f"the residual is still {residual:.1e} after {max_steps} steps")
 
 
 def _refuse_if_crowded(whitened: Whitened) -> None:
@@ -119,6 +153,11 @@ class Hessian:
             size, before = np.vdot(remainder, remainder).real, size
             search = remainder + size / before * search
         return solution
+
+
+def plain_step(moment: Array) -> Array:
+    """Tyler's step. The ridge bounds it where M is singular to rounding, and moves no solution."""
+    return np.asarray(np.linalg.cholesky(moment + 1e-6 * np.eye(len(moment))))
 
 
 def step_factor(direction: Array) -> Array:

@@ -1,181 +1,117 @@
-"""The quick solver: Tyler's iteration with long steps, for ordinary data and stacks of them.
+"""The quick solver, for ordinary data and stacks of them.
 
 It never refuses. Where it cannot vouch for an answer it says so, and the careful solver decides.
-It does not guard against overflow either: a row lost that way leaves the trace of Σ w z z† short
-of p, so the iteration does not converge. Leading axes, if any, run over the members of a stack.
+Leading axes, if any, run over the members of a stack.
 """
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from tyler_core.estimator.existence import leak_bound
-from tyler_core.estimator.triangles import cholesky, inverse, product
+from tyler_core.estimator.relaxation import Iterate, Weighted, moment, relax, whiten_columns
+from tyler_core.estimator.result import Solution
+from tyler_core.estimator.triangles import inverse
 from tyler_core.linalg import UNIT_ROUNDOFF, Array, adjoint
 
-# Rows (..., m, p) and their weights (..., m), a block at a time.
-Blocks = Callable[[], Iterable[tuple[Array, Array]]]
-
 # Below this tolerance, rounding in a pass may hide the residual.
-LEAST_TOLERANCE = 1e-13
-_MAX_PASSES = 100
-# Newton's method is quicker, and safer, where the objective is flatter than this.
-_LEAST_GAP = 1e-3
-# The curvature met along the steps can only overstate the gap. Allow for this factor.
-_GAP_MARGIN = 3.0
-# Below this residual the iteration is nearly linear.
-_NEAR = 0.5
-_SEEDS = 8
+_LEAST_TOLERANCE = 1e-12
+_SEEDS = 4
 
 
 @dataclass(frozen=True)
-class Attempt:
-    """`whitener` is the inverse of the factor. It means nothing where `solved` is false."""
+class Problem:
+    """`count` rows about `center`, a block at a time. The `probe` is a fair few of them, or all."""
 
-    whitener: Array
-    residual: Array
-    iterations: Array
-    solved: Array
+    blocks: Callable[[], Iterable[Weighted]]
+    probe: Weighted
+    count: int
+    center: Array
 
 
-def solve_quickly(
-    blocks: Blocks, probe: tuple[Array, Array], count: int, center: Array, tol: float
-) -> Attempt:
-    """Try for Tyler's shape of `count` rows. The `probe` is a fair few of them, or all."""
-    rows, weights = probe
+def probe_stride(count: int, p: int) -> int:
+    """Every so many rows make a probe that costs a small part of a pass."""
+    stride = count // max(4 * p, 1024)
+    # An odd stride does not fall into step with data that alternate.
+    return stride | 1 if stride >= 4 else 1
+
+
+def solve_quickly(problem: Problem, tol: float) -> tuple[Solution, Array]:
+    """The last iterate, and whether it is Tyler's shape to within `tol`."""
+    rows, weights = problem.probe
     size, p = rows.shape[-2:]
+    # Many light rows need a small residual to be shown linked, however loose the tolerance.
+    aim = min(max(tol, _LEAST_TOLERANCE), 0.01 / problem.count)
     with np.errstate(all="ignore"):
         start = _diagonal_start(rows)
-        if size < count:
+        if p * p < size < problem.count / 8:
             shares = weights * (p / weights.sum(axis=-1, keepdims=True))
-            rough = _iterate(lambda: [(rows, shares)], start, size, tol=p / size**0.5)
-            start = np.where(rough.solved[..., None, None], rough.whitener, start)
-        if p < count == size < 2 * p and (weights == weights[..., :1]).all():
-            attempt = _solve_dual(rows, start, tol)
+            rough = relax(lambda: [(rows, shares)], start, size, tol=p / size**0.5)
+            start = np.where(rough.converged[..., None, None], rough.whitener, start)
+        if p < problem.count == size < 2 * p and (weights == weights[..., :1]).all():
+            last = _relax_dual(rows, start, aim)
         else:
-            attempt = _iterate(blocks, start, count, tol)
-        return replace(attempt, solved=attempt.solved & _is_well_linked(probe, center, attempt))
+            last = relax(problem.blocks, start, problem.count, aim)
+        factor = inverse(last.whitener)
+        solved = last.converged & (aim <= tol)
+        if solved.any():
+            solved &= _is_well_linked(problem, last, factor)
+    exponents = np.zeros(factor.shape[:-1], dtype=np.int32)
+    return Solution(factor, exponents, last.residual, last.passes), solved
 
 
 def _diagonal_start(rows: Array) -> Array:
     n, p = rows.shape[-2:]
-    return np.asarray(np.eye(p, dtype=rows.dtype) * n / (np.ones(n) @ np.abs(rows))[..., None])
+    return np.asarray(np.eye(p, dtype=rows.dtype) / (np.ones(n) @ np.abs(rows) / n)[..., None])
 
 
-def _whiten(rows: Array, whitener: Array) -> tuple[Array, Array]:
-    """Whitened rows, laid out as columns for long inner loops, and their squared lengths."""
-    columns = product(whitener, rows.mT)
-    # The small constant lets zero rows through, and shrinks those whose squares underflow.
-    return columns, np.einsum("...ij,...ij->...j", columns, columns.conj()).real + 1e-290
-
-
-def _moment(blocks: Iterable[tuple[Array, Array]], whitener: Array) -> Array:
-    """Σ w z z† over the whitened unit rows z."""
-    total = None
-    for rows, weights in blocks:
-        columns, squares = _whiten(rows, whitener)
-        columns *= np.sqrt(weights / squares)[..., None, :]
-        part = columns @ columns.mT.conj()
-        total = part if total is None else total + part
-    return np.asarray(total)
-
-
-def _iterate(blocks: Blocks, whitener: Array, count: int, tol: float) -> Attempt:
-    """In whitened coordinates, move the shape to I + t(M − I). Tyler's step has t = 1.
-
-    The best t is the inverse of the curvature. That is measured along each step and used for the
-    next (Barzilai and Borwein, 1988), and its least value stands in for the gap.
-    """
-    p, stack = whitener.shape[-1], whitener.shape[:-2]
-    identity = np.eye(p)
-    # Keeps a singular M from stopping a whole stack. Being a multiple of I, it moves no solution.
-    base = identity * (1 + 1e-12 * p)
-    order = p + (1 if np.iscomplexobj(whitener) else 2)
-    expected = max(p / order * (1 - p / count), 0.25)
-    curvature = gap = np.full(stack, expected)[()]
-    passes = np.zeros(stack, dtype=int)[()]
-    active = np.ones(stack, dtype=bool)[()]
-    previous, before, length = None, np.inf, 1 / curvature
-    for _ in range(_MAX_PASSES):
-        error = _moment(blocks(), whitener) - identity
-        flat = error.reshape(*stack, -1)
-        square = np.vecdot(flat, flat).real
-        if previous is not None:
-            measured = (1 - np.vecdot(previous, flat).real / before) / length
-            curvature = _where(active & (before < _NEAR**2), measured, expected)
-            gap = _where(curvature < gap, curvature, gap)
-        residual = square**0.5
-        passes = passes + active
-        solved = (residual <= tol * gap / _GAP_MARGIN) & (gap >= _LEAST_GAP)
-        active = ~solved & (gap >= _LEAST_GAP) & (residual < np.inf)
-        if not active.any():
-            break
-        # Any t up to 1/residual keeps the shape positive definite.
-        length = _where(residual < 0.9 * curvature, 1 / curvature, 0.9 / residual)
-        length = _where(length > 1, length, 1.0)
-        if stack:
-            step = np.where(
-                active[..., None, None], base + length[..., None, None] * error, identity
-            )
-        else:
-            step = base + length * error
-        whitener = product(inverse(cholesky(step)), whitener)
-        previous, before = flat, square
-    return Attempt(whitener, residual, passes, solved)
-
-
-def _where(condition: Any, yes: Any, no: Any) -> Any:
-    """`np.where`, without its cost for a single number."""
-    stacked = isinstance(condition, np.ndarray)
-    return np.where(condition, yes, no) if stacked else yes if condition else no
-
-
-def _solve_dual(rows: Array, start: Array, tol: float) -> Attempt:
+def _relax_dual(rows: Array, start: Array, tol: float) -> Iterate:
     """With n < 2p rows, solve in the n − p dimensions orthogonal to the columns (the Gale dual).
 
     The shape is Σ d² x x† for the row scales d that make all leverages p/n. The dual rows then have
     leverages 1 − p/n under the scales 1/d. The dual is smaller, and its gap p/(n − p) times wider.
     """
     n, p = rows.shape[-2:]
-    rows = rows / np.sqrt(_whiten(rows, start)[1])[..., None]
+    rows = rows / np.sqrt(whiten_columns(rows, start)[1])[..., None]
     dual = np.linalg.qr(rows, mode="complete").Q[..., p:].copy()
     shares = np.full(n, 1 - p / n)
     # An error in the dual shape grows by at most √(p/(n − p)) on the way back.
-    found = _iterate(lambda: [(dual, shares)], _diagonal_start(dual), n, tol * (n / p - 1) ** 0.5)
-    scales = np.sqrt(_whiten(dual, found.whitener)[1])
+    last = relax(lambda: [(dual, shares)], _diagonal_start(dual), n, tol * (n / p - 1) ** 0.5)
+    scales = np.sqrt(whiten_columns(dual, last.whitener)[1])
     triangle: Any = np.linalg.qr(rows * scales[..., None], mode="r")
     whitener = inverse(triangle.mT * np.sign(triangle.diagonal(0, -2, -1).real)[..., None, :])
-    error = _moment([(rows, 1 - shares)], whitener) - np.eye(p)
-    residual = np.linalg.norm(error, axis=(-2, -1))
-    return Attempt(whitener, residual, found.iterations, found.solved & (residual <= tol))
+    residual = np.linalg.norm(moment([(rows, 1 - shares)], whitener) - np.eye(p), axis=(-2, -1))
+    return Iterate(whitener, residual, last.passes, last.converged & (residual <= tol))
 
 
-def _is_well_linked(probe: tuple[Array, Array], center: Array, attempt: Attempt) -> Array:
+def _is_well_linked(problem: Problem, last: Iterate, factor: Array) -> Array:
     """A short form of `existence.is_linked`, that also shuns data which are nearly split.
 
-    A few seeds are linked to the first, and the rows to the seeds. If the linked rows have more
-    than the leak in every direction, they cannot all be on one side of a crowded subspace.
+    A few seeds are linked to one of them, and the rows of the probe to the seeds. If the linked
+    rows have more than the leak in every direction, they are not on one side of a crowded subspace.
     """
-    rows, weights = probe
+    rows, weights = problem.probe
     size, p = rows.shape[-2:]
-    columns, squares = _whiten(rows, attempt.whitener)
-    columns *= squares[..., None, :] ** -0.5
-    # Rounding in a row, and in the centre taken from it, turns its direction by about this angle.
-    blur = _whiten(np.abs(rows) + np.abs(center)[..., None, :], np.abs(attempt.whitener))[1]
-    noise = 4 * UNIT_ROUNDOFF * np.sqrt(np.where(weights > 0, blur / squares, 0).max(axis=-1))
-    leak = leak_bound(p, attempt.residual, noise)[..., None]
-    bar = np.maximum(leak / weights, 1e-4 / p)
+    columns, squares = whiten_columns(rows, last.whitener)
+    pulls = np.sqrt(weights / squares)
+    columns *= pulls[..., None, :]
+    # Rounding in a row, and in the centre taken from it, turns the row by about this angle.
+    offsets = np.abs(problem.center) * np.sqrt(np.vecdot(pulls, pulls) / p)[..., None]
+    blur = np.abs(last.whitener) @ (np.abs(factor).sum(axis=-1) + offsets)[..., None]
+    noise = 4 * UNIT_ROUNDOFF * blur.sum(axis=(-2, -1))
+    leak = leak_bound(p, last.residual, noise)
+    # An overlap is the product of two weights and a squared cosine, which averages 1/p.
+    bar = weights.max(axis=-1) * np.maximum(leak, 1e-4 / problem.count)
     picks = slice(None, None, max(size // _SEEDS, 1))
-    overlaps = np.abs(adjoint(columns[..., picks]) @ columns) ** 2
-    # Whichever of two rows is outside the subspace, the lighter one's bar bounds their overlap.
-    links = overlaps > np.maximum(bar[..., picks, None], bar[..., None, :])
-    first = links.sum(axis=-1).argmax(axis=-1)[..., None, None]
-    seeds = np.take_along_axis(links[..., picks], first, axis=-2)
-    linked = weights * (seeds @ links)[..., 0, :]
-    least = linked.sum(axis=-1) - (p - 1) - p**0.5 * attempt.residual
+    links = np.abs(adjoint(columns[..., picks]) @ columns) > np.sqrt(bar)[..., None, None]
+    among = links[..., picks]
+    hub = np.arange(among.shape[-1]) == among.sum(axis=-1).argmax(axis=-1, keepdims=True)
+    linked = ((hub[..., None, :] @ among).astype(np.float32) @ links)[..., 0, :] > 0
+    # In any direction the linked rows have 1, less the residual and the weight of all the others.
+    least = 1 - last.residual - (p - np.vecdot(weights, linked))
     if not (least > 0.25).all():
-        moment = (columns * linked[..., None, :]) @ adjoint(columns)
-        least = np.linalg.eigvalsh(np.nan_to_num(moment, posinf=0, neginf=0))[..., 0]
-    return np.asarray(least > leak[..., 0])
+        linked_part = (columns * linked[..., None, :]) @ adjoint(columns)
+        least = np.linalg.eigvalsh(np.where(np.isfinite(linked_part), linked_part, 0))[..., 0]
+    return np.asarray(least > leak)

@@ -43,7 +43,11 @@ class Solution:
             return self.residual, self.iterations
         return float(self.residual), int(self.iterations)
 
-    def put(self, members: tuple[int | slice, ...], part: "Solution") -> None:
+    def __getitem__(self, member: tuple[int, ...]) -> "Solution":
+        fields = self.factor, self.exponents, self.residual, self.iterations
+        return Solution(*(field[member] for field in fields))
+
+    def __setitem__(self, members: tuple[int | slice, ...], part: "Solution") -> None:
         self.factor[members], self.exponents[members] = part.factor, part.exponents
         self.residual[members], self.iterations[members] = part.residual, part.iterations
 

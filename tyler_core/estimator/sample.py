@@ -8,6 +8,7 @@ import numpy as np
 from scipy.linalg import solve_triangular
 
 from tyler_core.errors import NoEstimatorError
+from tyler_core.estimator.triangles import inverse
 from tyler_core.linalg import Array, magnitudes, scatter, times_power_of_two, unit_rows
 
 # A block of this many numbers stays in cache, with its temporaries.
@@ -109,7 +110,7 @@ class Whitened:
 
     def __iter__(self) -> Iterator[Block]:
         if self._kept is None:
-            return _divided(_divided(self.sample.blocks(), self.anchor), self.drift)
+            return _multiplied(_divided(self.sample.blocks(), self.anchor), inverse(self.drift))
         return iter(self._kept)
 
     def residual(self) -> float:
@@ -120,7 +121,7 @@ class Whitened:
         """Multiply the factor on the right by a well-conditioned lower triangle."""
         self.drift = self.drift @ step
         if self._kept is not None:
-            for place, block in enumerate(_divided(self._kept, step)):
+            for place, block in enumerate(_multiplied(self._kept, inverse(step))):
                 self._kept[place] = block
 
     def renew(self) -> None:
@@ -135,3 +136,8 @@ def _divided(blocks: Iterable[Block], factor: Array) -> Iterator[Block]:
     for block in blocks:
         solved = solve_triangular(factor, block.rows.T, lower=True, check_finite=False)
         yield block._replace(rows=unit_rows(solved.T))
+
+
+def _multiplied(blocks: Iterable[Block], matrix: Array) -> Iterator[Block]:
+    for block in blocks:
+        yield block._replace(rows=unit_rows((matrix @ block.rows.T).T))

@@ -9,16 +9,17 @@ from scipy.linalg import blas, lapack
 from tyler_core.linalg import Array
 
 # From this order, skipping the zeros of a triangle repays the copy that it needs.
-_LARGE_ORDER = 40
+_LARGE_ORDER = 64
 
 
-def cholesky(matrix: Array) -> Array:
-    """The factor of a positive definite matrix."""
-    if matrix.ndim > 2:
-        return np.linalg.cholesky(matrix)
-    routine = lapack.zpotrf if matrix.dtype.kind == "c" else lapack.dpotrf
-    factor: Array = routine(matrix, 1)[0]
-    return factor
+def divide_by_cholesky(definite: Array, triangle: Array) -> Array:
+    """C⁻¹ triangle, where C is the Cholesky factor of a positive definite matrix."""
+    if definite.ndim > 2:
+        return _substitute(np.linalg.cholesky(definite), triangle)
+    is_complex = definite.dtype.kind == "c"
+    factorise, solve = (lapack.zpotrf, blas.ztrsm) if is_complex else (lapack.dpotrf, blas.dtrsm)
+    result: Array = solve(1.0, factorise(definite, 1, 0)[0], triangle, 0, 1)
+    return result
 
 
 def inverse(triangle: Array) -> Array:
@@ -26,13 +27,19 @@ def inverse(triangle: Array) -> Array:
         routine = lapack.ztrtri if triangle.dtype.kind == "c" else lapack.dtrtri
         result: Array = routine(triangle, 1)[0]
         return result
-    # Forward substitution, a row at a time for the whole stack.
-    result = np.zeros_like(triangle)
-    for row in range(triangle.shape[-1]):
-        known = triangle[..., row, None, :row] @ result[..., :row, :row]
-        result[..., row, row] = 1 / triangle[..., row, row]
-        result[..., row, :row] = -known[..., 0, :] * result[..., row, row, None]
-    return result
+    return _substitute(triangle, np.broadcast_to(np.eye(triangle.shape[-1]), triangle.shape))
+
+
+def _substitute(triangle: Array, matrix: Array) -> Array:
+    """triangle⁻¹ matrix for a stack, which goes on the last axis to give long inner loops."""
+    left = triangle.transpose(1, 2, 0).copy()
+    result = matrix.transpose(1, 2, 0).astype(triangle.dtype, order="C")
+    for row in range(len(left)):
+        # Both are lower triangular, so the columns beyond `row` are still zero.
+        known = result[row, : row + 1]
+        known /= left[row, row]
+        result[row + 1 :, : row + 1] -= left[row + 1 :, row, None] * known
+    return result.transpose(2, 0, 1).copy()
 
 
 def product(triangle: Array, matrix: Array) -> Array:

@@ -83,7 +83,7 @@ def solve_jointly(data: Array, weights: Array, tol: float) -> tuple[Observations
     for member in np.ndindex(stack):
         with naming(member):
             centers[member], found = _solve_one(data[member], weights[member], tol)
-        solution.put(member, found)
+        solution[member] = found
     return observe(data, centers, weights), solution
 
 

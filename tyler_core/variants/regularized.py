@@ -61,7 +61,7 @@ def regularized_tyler(
         with naming(member):
             one = observations[member]
             used[member] = rho = _estimate_shrinkage(one) if shrinkage is None else shrinkage
-            solution.put(member, _solve(one.sample(), rho, tol) if rho else solve(one, tol))
+            solution[member] = _solve(one.sample(), rho, tol) if rho else solve(one, tol)
     return RegularizedResult(
         normalized_factor(solution, normalize),
         *solution.progress,
@@ -135,8 +135,7 @@ def _solve(sample: Sample, shrinkage: float, tol: float) -> Solution:
         if residual < 1:
             whitened.move(newton.step_factor(_direction(whitened, moment, share, residual)))
             moment, _ = _moment(whitened, shrinkage)
-        # The ridge bounds the step where N is singular to rounding, and moves no solution.
-        whitened.move(np.linalg.cholesky(moment + 1e-6 * np.eye(p)))
+        whitened.move(newton.plain_step(moment))
         previous = residual
     _require_determined(whitened, moment, share, gap, shrinkage)
     raise ConvergenceError(f"the residual is still {residual:.1e} after {newton.MAX_STEPS} steps")

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from tyler_core.estimator.newton import solve_carefully
 from tyler_core.estimator.observations import as_weights, observe
-from tyler_core.estimator.quick import LEAST_TOLERANCE, solve_quickly
+from tyler_core.estimator.quick import Problem, probe_stride, solve_quickly
 from tyler_core.estimator.result import Solution, TylerResult
 from tyler_core.estimator.sample import (
     BLOCK_ENTRIES,
@@ -26,8 +26,6 @@ from tyler_core.estimator.solve import (
     DEFAULT_TOLERANCE,
     check_options,
     naming,
-    probe_stride,
-    solution_from,
 )
 from tyler_core.geometry import cholesky_factor
 from tyler_core.linalg import Array
@@ -48,7 +46,7 @@ def symmetrized_tyler(
     solution = Solution.blank(stack, p, data.dtype)
     for member in np.ndindex(stack):
         with naming(member):
-            solution.put(member, _solve(data[member], tol))
+            solution[member] = _solve(data[member], tol)
     center = np.zeros((*stack, p), data.dtype)
     return TylerResult(normalized_factor(solution, normalize), *solution.progress, center, ())
 
@@ -62,17 +60,16 @@ def symmetrized_residual(x: ArrayLike, shape: ArrayLike) -> float:
 
 def _solve(data: Array, tol: float) -> Solution:
     pairs = _Pairs(data)
-    if tol >= LEAST_TOLERANCE and pairs.count > data.shape[1]:
-        stride = probe_stride(pairs.count, data.shape[1])
-        probe = pairs.take(np.arange(0, pairs.total, stride))[:2]
-        count = pairs.count if stride > 1 else len(probe[0])
-        if len(probe[0]) > data.shape[1]:
-            attempt = solve_quickly(
-                lambda: (block[:2] for block in pairs.blocks()), probe, count, pairs.offset, tol
-            )
-            if attempt.solved:
-                return solution_from(attempt)
-    return solve_carefully(pairs.sample())
+    p = data.shape[1]
+    stride = probe_stride(pairs.count, p)
+    probe = pairs.take(np.arange(0, pairs.total, stride))[:2]
+    if len(probe[0]) <= p:
+        return solve_carefully(pairs.sample())
+    problem = Problem(
+        lambda: (block[:2] for block in pairs.blocks()), probe, pairs.count, pairs.offset
+    )
+    attempt, solved = solve_quickly(problem, tol)
+    return attempt if solved else solve_carefully(pairs.sample(), attempt)
 
 
 class _Pairs:

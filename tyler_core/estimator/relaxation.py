@@ -1,0 +1,137 @@
+"""Tyler's iteration with long steps. Leading axes, if any, run over the members of a stack.
+
+Nothing here guards against overflow. A row lost that way leaves the trace of Σ w z z† short of p,
+so the iteration does not converge, and says so.
+"""
+
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tyler_core.estimator.triangles import divide_by_cholesky, product
+from tyler_core.linalg import Array
+
+# Newton's method is quicker, and safer, for data that need more passes or have a smaller gap.
+_MAX_PASSES = 50
+_LEAST_GAP = 0.02
+# The curvature met along the steps can only overstate the gap. Allow for this factor.
+_GAP_MARGIN = 3.0
+# Below this residual the iteration is nearly linear.
+_NEAR = 0.5
+# With this many multiplications in a pass, single precision repays the conversion.
+_COARSE_WORK = 4e6
+
+# Rows (..., m, p) and their weights (..., m).
+Weighted = tuple[Array, Array]
+
+
+class Iterate(NamedTuple):
+    """`whitener` is the inverse of the factor of the shape."""
+
+    whitener: Array
+    residual: Array
+    passes: Array
+    converged: Array
+
+
+def relax(
+    blocks: Callable[[], Iterable[Weighted]], whitener: Array, count: int, tol: float
+) -> Iterate:
+    """In whitened coordinates, move the shape from I to I + t(M − I). Tyler's step has t = 1.
+
+    It has converged when residual / gap, the distance still to go, is below `tol`.
+    """
+    p, stack = whitener.shape[-1], whitener.shape[:-2]
+    identity, units = np.eye(p), whitener.diagonal(0, -2, -1)
+    # Keeps a singular M from stopping a whole stack. Being a multiple of I, it moves no solution.
+    base = identity * (1 + 1e-12 * p)
+    pace = _Pace(whitener, count)
+    is_coarse = not stack and count > max(8 * p, _COARSE_WORK / p**2)
+    active: Any = True
+    passes: Any = 0
+    while True:
+        coarse = _coarse_moment(blocks(), whitener) if is_coarse else None
+        error = (moment(blocks(), whitener) if coarse is None else coarse) - identity
+        residual = pace.observe(error, active)
+        passes = passes + active
+        # Single precision proves nothing, and its rounding grows with the condition number.
+        enough = tol * pace.gap / _GAP_MARGIN if coarse is None else 0.0
+        is_coarse = coarse is not None and residual > 1e-4 * np.abs(whitener / units).max()
+        is_sound = (pace.gap >= _LEAST_GAP) & (residual < np.inf)
+        active = is_sound & (residual > enough) & (passes < _MAX_PASSES)
+        if not (active.any() if stack else active):
+            converged = is_sound & (residual <= enough)
+            return Iterate(whitener, *map(np.asarray, (residual, passes, converged)))
+        step = base + pace.stretch(error)
+        if stack:
+            step[~active] = identity
+        whitener = divide_by_cholesky(step, whitener)
+
+
+class _Pace:
+    """Chooses t, and keeps an estimate of the gap.
+
+    The best t is the inverse of the curvature. That is measured along each step and used for the
+    next (Barzilai and Borwein, 1988). Its least value stands in for the gap. For one data set the
+    numbers are plain floats, since on small data numpy's would cost as much as a pass.
+    """
+
+    def __init__(self, whitener: Array, count: int) -> None:
+        p, self._stack = whitener.shape[-1], whitener.shape[:-2]
+        # The mean curvature for elliptical data.
+        order = p + (1 if whitener.dtype.kind == "c" else 2)
+        self._expected = max(p / order * (1 - p / count), 0.25)
+        self._where: Any = np.where if self._stack else lambda test, yes, no: yes if test else no
+        self._error: Array | None = None
+        self.gap = self._curvature = self._residual = self._length = self._expected
+
+    def observe(self, error: Array, active: Any) -> Any:
+        """Take in M − I, and return its norm."""
+        flat = error.reshape(*self._stack, -1)
+        if self._error is not None:
+            left = self._dot(self._error, flat) / self._residual**2
+            is_near = active & (self._residual < _NEAR)
+            self._curvature = self._where(is_near, (1 - left) / self._length, self._expected)
+            self.gap = self._where(self._curvature < self.gap, self._curvature, self.gap)
+        # Never quite zero, so that it can divide.
+        self._error, self._residual = flat, (self._dot(flat, flat) + 1e-200) ** 0.5
+        return self._residual
+
+    def stretch(self, error: Array) -> Array:
+        """t(M − I). The shape stays positive definite for any t up to 1, or up to 1/residual."""
+        least = self._residual / 0.9
+        bounded = self._where(self._curvature > least, self._curvature, least)
+        length = self._length = self._where(bounded < 1, 1 / bounded, 1.0)
+        return error * (np.reshape(length, (-1, 1, 1)) if self._stack else length)
+
+    def _dot(self, first: Array, second: Array) -> Any:
+        return np.vecdot(first, second).real if self._stack else float(np.vdot(first, second).real)
+
+
+def whiten_columns(rows: Array, whitener: Array) -> tuple[Array, Array]:
+    """Whitened rows, laid out as columns for long inner loops, and their squared lengths."""
+    columns = product(whitener, rows.mT)
+    squares = np.einsum("...ij,...ij->...j", columns, columns.conj()).real
+    # This lets zero rows through, and shrinks those whose squares underflow.
+    squares += 1e-290
+    return columns, squares
+
+
+def moment(blocks: Iterable[Weighted], whitener: Array) -> Array:
+    """Σ w z z† over the whitened unit rows z."""
+    total: Any = None
+    for rows, weights in blocks:
+        columns, squares = whiten_columns(rows, whitener)
+        columns *= np.sqrt(weights / squares)[..., None, :]
+        part = columns @ columns.mT.conj()
+        total = part if total is None else total + part
+    return np.asarray(total)
+
+
+def _coarse_moment(blocks: Iterable[Weighted], whitener: Array) -> Array | None:
+    """The moment in single precision, at half the cost, unless some row is out of its range."""
+    single = np.complex64 if whitener.dtype.kind == "c" else np.float32
+    narrow = ((rows.astype(single), weights.astype(np.float32)) for rows, weights in blocks)
+    rough = moment(narrow, whitener.astype(single)).astype(whitener.dtype)
+    return rough if abs(np.trace(rough).real / len(rough) - 1) < 1e-5 else None
