@@ -4,16 +4,18 @@ import dataclasses
 from typing import Any
 
 import numpy as np
+from flint import arb_mat
 
 from tyler_certificates.certificate import AccuracyCertificate
 from tyler_certificates.certify.existence import enclose, map_order
 from tyler_certificates.certify.subject import checking, exact_strings, subject_of
 from tyler_certificates.checker import accuracy, estimator
-from tyler_certificates.checker.arithmetic import Array, from_flint, gram, to_flint
+from tyler_certificates.checker.arithmetic import Array, to_flint
 from tyler_certificates.checker.data import Rows, exact_rows
 from tyler_certificates.checker.fields import Field
 from tyler_certificates.errors import UndecidedError
 from tyler_certificates.finders import floats, frame, spectrum
+from tyler_core.linalg import hermitian_part
 
 
 def certify_accuracy(
@@ -78,10 +80,13 @@ def _frame(transform: Array, candidate: Array) -> Array:
 
 def _rounded_estimate(transform: Array, parts: int) -> Rows:
     """(A†A)⁻¹ at trace p."""
-    adjugate = from_flint(to_flint(gram([transform])).inv().numer_denom()[0])
-    shape = (adjugate * len(adjugate) / adjugate.trace()).astype(np.float64)
-    p = len(shape) // parts
-    estimate = exact_rows(floats.joined(shape[:p], parts).conj(), "the estimate")
-    if not frame.is_definite(accuracy.hermitian_part(estimate)[0]):
-        raise UndecidedError("the estimator is too ill conditioned to be rounded to doubles")
-    return estimate
+    with checking():
+        factor = arb_mat(to_flint(transform)).inv(nonstop=True)
+        balls = factor * factor.transpose()
+        table = np.array((balls * len(transform) / balls.trace()).tolist(), dtype=np.float64)
+    if np.isfinite(table).all():
+        shape = floats.joined(table[: len(table) // parts], parts).conj()
+        estimate = exact_rows(hermitian_part(shape), "the estimate")
+        if frame.is_definite(accuracy.hermitian_part(estimate)[0]):
+            return estimate
+    raise UndecidedError("the estimator is too ill conditioned to be rounded to doubles")

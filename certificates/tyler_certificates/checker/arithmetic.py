@@ -44,8 +44,7 @@ def give_or_take(error: arb) -> arb:
 
 def bracket(low: arb, high: arb, least: float = 0.0) -> Bracket:
     """Round outwards by a whole step, which also covers a bound's shortest decimal form."""
-    if not (low.is_finite() and high.is_finite()):
-        raise ArithmeticError("a bound is not finite")
+    require(low.is_finite() and high.is_finite(), "the witness is too loose to bound anything")
     return Bracket(
         max(least, math.nextafter(float(low.lower()), -math.inf)),
         math.nextafter(float(high.upper()), math.inf),

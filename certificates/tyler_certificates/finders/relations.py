@@ -30,4 +30,5 @@ def short_relations(rows: Rows) -> list[list[int]]:
 
 
 def _lowest_terms(relation: Array) -> list[int]:
-    return list(relation // math.gcd(*relation))
+    sign = 1 if relation[np.flatnonzero(relation)[-1]] > 0 else -1
+    return list(relation // (sign * math.gcd(*relation)))

@@ -14,7 +14,7 @@ from tyler_certificates.checker.arithmetic import Array, identity, product, real
 from tyler_certificates.checker.data import Rows
 from tyler_certificates.checker.limits import MAX_INTEGER_BITS
 from tyler_certificates.finders import floats
-from tyler_core import ConvergenceError, NoEstimatorError, tyler
+from tyler_core import ConvergenceError, tyler
 from tyler_core.linalg import magnitudes, times_power_of_two, unit_rows
 
 # A correction this well conditioned, units apart, costs under two digits.
@@ -26,7 +26,7 @@ _MAX_ROUNDS = 30
 
 @dataclass(frozen=True, eq=False)
 class Correction:
-    """A matrix to apply to the rows. Where the solver refused, `crowd` names the rows at fault."""
+    """A map of the rows. If they are too near a subspace to whiten, `crowd` says which."""
 
     matrix: Array
     crowd: Array | None = None
@@ -60,7 +60,7 @@ def rounds(rows: Rows, correct: Callable[[Array, Array], Correction]) -> Iterato
     transform, images = identity(rows.p * rows.parts), rows.numerators
     for _ in range(_MAX_ROUNDS):
         seen = floats.along(images, rows.parts)
-        correction = correct(images, seen)
+        correction = _even_out_units(seen) or correct(images, seen)
         transform = product(_as_integers(correction.matrix, rows.parts), transform)
         if np.abs(transform).max().bit_length() > MAX_INTEGER_BITS:
             return
@@ -68,11 +68,19 @@ def rounds(rows: Rows, correct: Callable[[Array, Array], Correction]) -> Iterato
         images = product(rows.numerators, transform.T)
 
 
+def _even_out_units(rows: Array) -> Correction | None:
+    """Columns whose units are nearly as far apart as doubles reach are brought together first."""
+    sizes = magnitudes(unit_rows(rows)).max(axis=0)
+    if sizes.min() > 2.0**-200:
+        return None
+    return Correction(np.diag(1 / sizes.clip(min=2.0**-900)), np.arange(len(rows)))
+
+
 def towards_tyler(_: Array, rows: Array) -> Correction:
     """Whiten by the reference solver, or pull apart the rows that it finds crowded."""
     try:
         factor = tyler(rows, tol=0, normalize="det").factor
-    except (NoEstimatorError, ConvergenceError) as error:
+    except (ValueError, ConvergenceError) as error:
         crowd = np.array(getattr(error, "rows", ()) or range(len(rows)))
         return Correction(second_moment_whitener(unit_rows(rows[crowd])), crowd)
     return Correction(solve_triangular(factor, np.eye(len(factor)), lower=True))

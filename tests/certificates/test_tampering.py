@@ -1,0 +1,218 @@
+"""Whatever is done to a certificate or its data, nothing false is accepted and nothing crashes."""
+
+import contextlib
+import functools
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from flint import ctx
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.certificates import references
+from tests.certificates.forgery import SPREAD, SUBJECTS, honest, put, rebind
+from tests.certificates.oracle import brute_force_verdict
+from tests.certificates.references import contains
+from tyler_certificates import (
+    FalseProofError,
+    UnreadableCertificateError,
+    read_certificate,
+    verify,
+)
+from tyler_certificates.checker import estimator, expansion, signature
+from tyler_certificates.checker.accuracy import distance
+from tyler_certificates.checker.arithmetic import BALL_BITS
+from tyler_certificates.checker.data import exact_data
+from tyler_certificates.checker.existence import VERDICTS
+from tyler_certificates.checker.fields import Field
+from tyler_certificates.checker.limits import MAX_CERTIFICATE_BYTES
+from tyler_certificates.finders import spectrum
+
+REFUSALS = (FalseProofError, UnreadableCertificateError)
+JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text("-/019a", max_size=3),
+    lambda inner: (
+        st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=2), inner, max_size=2)
+    ),
+    max_leaves=5,
+)
+
+
+def places(value, path=()):
+    if path:
+        yield path, value
+    if isinstance(value, list | dict):
+        for key in value if isinstance(value, dict) else range(len(value)):
+            yield from places(value[key], (*path, key))
+
+
+def nearby(value, rng):
+    """An edit that keeps the type, and so gets past the parser."""
+    if isinstance(value, bool):
+        return not value
+    if isinstance(value, int):
+        return value + int(rng.choice([-2, -1, 1, 2]))
+    if isinstance(value, float):
+        return value * float(1 + rng.choice([-1, 1]) * 10.0 ** -rng.integers(15))
+    if isinstance(value, list):
+        return [value[i] for i in rng.integers(len(value), size=len(value))][1:] if value else [0]
+    if isinstance(value, str) and value.lstrip("-").isdigit():
+        return str(int(value) + int(value) // 10 ** int(rng.integers(15)) + 1)
+    for options in (VERDICTS, expansion.ROW_SCALINGS):
+        if isinstance(value, str) and value in options:
+            return str(rng.choice(options))
+    return None
+
+
+def assert_true(certificate, x):
+    x = np.asarray(x)
+    if certificate.kind == "signature":
+        assert contains(certificate, references.signature(x, certificate.weights))
+        return
+    if x.ndim == 2:
+        assert list(certificate.dropped) == np.flatnonzero(~x.any(axis=1)).tolist()
+        rows = x[x.any(axis=1)]
+    if certificate.kind == "existence":
+        assert certificate.verdict == brute_force_verdict(x)
+        for members, dimension in certificate.subspaces:
+            assert np.linalg.matrix_rank(x[list(members)]) == dimension
+        for relation in certificate.relations:
+            assert not (x[list(certificate.subspaces[0].rows)] @ relation).any()
+    elif certificate.kind == "accuracy":
+        shape = references.tyler_shape(rows)
+        candidate = [list(map(Fraction, row)) for row in certificate.candidate]
+        assert contains(certificate, references.distance(candidate, shape))
+        assert contains(certificate.log_capacity, references.log_capacity(rows, shape))
+    else:
+        if certificate.rows == "whitened":
+            rows = references.whitened(rows, references.tyler_shape(rows))
+        elif certificate.rows == "unit":
+            rows = references.unit(rows)
+        values = references.kraus_values(x) if x.ndim == 3 else references.vector_values(rows)
+        brackets = (certificate, certificate.second_singular_value, certificate.balance)
+        assert all(map(contains, brackets, values))
+
+
+@pytest.mark.parametrize("rounds", [60, pytest.param(800, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("name", SUBJECTS)
+def test_an_edited_certificate_is_refused_or_still_true(name, rounds):
+    rng, refused = np.random.default_rng(rounds), 0
+    for _ in range(rounds):
+        document, x = honest(name)
+        if rng.random() < 0.4:
+            x = np.array(x)
+            x.flat[rng.integers(x.size)] += rng.choice([-1, 1])
+            rebind(document, x)
+        if "verdict" in document and rng.random() < 0.3:
+            document["verdict"] = str(rng.choice(VERDICTS))
+        for _ in range(rng.integers(3)):
+            choices = list(places(document))
+            path, value = choices[rng.integers(len(choices))]
+            put(document, path, nearby(value, rng))
+        try:
+            certificate = verify(document, x)
+        except REFUSALS:
+            refused += 1
+        else:
+            assert_true(certificate, x)
+    assert 0 < refused < rounds
+
+
+@functools.cache
+def _shape():
+    return references.tyler_shape(SPREAD)
+
+
+def _sloppy(matrix, size, rng):
+    entries = np.array(matrix, dtype=float)
+    entries += size * np.abs(entries).max() * rng.standard_normal(entries.shape)
+    return [[str(int(entry)) for entry in row] for row in entries]
+
+
+@pytest.mark.parametrize("size", [1e-3, 1e-6, 1e-9])
+@pytest.mark.parametrize("seed", range(4))
+def test_a_sloppy_witness_widens_a_bracket_and_never_moves_it_off_the_truth(size, seed):
+    """This is what tests the error terms, which no single check guards."""
+    rng, points = np.random.default_rng(seed), exact_data(SPREAD).points(None)
+    witness = honest("accuracy")[0]["witness"]
+    loose = {
+        **witness["enclosure"],
+        "transform": _sloppy(witness["enclosure"]["transform"], size, rng),
+    }
+    candidate = np.array([[2, 1], [1, 3]], dtype=object)
+    with ctx.workprec(BALL_BITS):
+        for enclosing, frame in (
+            (loose, witness["frame"]),
+            (witness["enclosure"], _sloppy(witness["frame"], size, rng)),
+        ):
+            enclosure = estimator.enclose(points, Field(enclosing))
+            proved = distance(enclosure, candidate, 1, Field(frame))
+            assert contains(proved, references.distance(candidate, _shape()))
+            assert contains(
+                estimator.log_capacity(enclosure), references.log_capacity(SPREAD, _shape())
+            )
+
+        problem = expansion.vector_problem(points, "whitened", Field(loose))
+        spectra = {
+            "expansion": spectrum.largest(problem.traceless, "eig"),
+            "second": spectrum.second_largest(problem.matrix.gram, "eig"),
+            "imbalances": [spectrum.largest(problem.imbalances[0], "eig")],
+            "cut": None,
+        }
+        truths = references.vector_values(references.whitened(SPREAD, _shape()))
+        assert all(map(contains, expansion.bounds(problem, Field(spectra)).values(), truths))
+
+        document = honest("signature")[0]
+        transform = _sloppy(document["witness"]["transform"], size, rng)
+        fourth = signature.signature_problem(
+            points.rows, Field(document["weights"]), Field(transform)
+        )
+        proved = signature.bounds(fourth, Field(spectrum.largest(fourth.matrix, "eig")))
+        assert contains(proved, references.signature(SPREAD, document["weights"]))
+
+
+@settings(max_examples=400)
+@given(st.sampled_from(list(SUBJECTS)), st.integers(0, 999), JSON)
+def test_any_json_in_any_place_gives_a_result_or_a_refusal(name, place, value):
+    document, x = honest(name)
+    choices = list(places(document))
+    put(document, choices[place % len(choices)][0], value)
+    with contextlib.suppress(*REFUSALS):
+        assert verify(document, x).kind == document["kind"]
+
+
+@given(JSON)
+def test_other_json_is_unreadable(value):
+    with pytest.raises(UnreadableCertificateError):
+        verify(value, SPREAD)
+
+
+@given(st.binary(max_size=40))
+def test_other_bytes_are_unreadable(tmp_path_factory, content):
+    path = tmp_path_factory.getbasetemp() / "bytes.json"
+    path.write_bytes(content)
+    with pytest.raises(UnreadableCertificateError):
+        read_certificate(path)
+
+
+@pytest.mark.parametrize(
+    ("content", "reason"),
+    [
+        ("[" * 10**5, "not valid JSON"),
+        ("9" * 10**5, "not valid JSON"),
+        ('{"a":1,"a":2}', "repeats"),
+    ],
+    ids=["deep", "long", "repeated"],
+)
+def test_hostile_json_is_unreadable(tmp_path, content, reason):
+    (tmp_path / "c.json").write_text(content)
+    with pytest.raises(UnreadableCertificateError, match=reason):
+        read_certificate(tmp_path / "c.json")
+
+
+def test_an_oversized_file_is_not_parsed(tmp_path):
+    with (tmp_path / "c.json").open("wb") as file:
+        file.truncate(MAX_CERTIFICATE_BYTES + 1)
+    with pytest.raises(UnreadableCertificateError, match="larger than"):
+        read_certificate(tmp_path / "c.json")

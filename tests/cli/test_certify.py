@@ -1,0 +1,171 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+import scipy.io
+from click.testing import CliRunner
+
+from tyler_certificates import certify_existence, certify_expansion, read_certificate, verify
+from tyler_cli.main import main
+from tyler_core import KrausMap, tyler
+
+WINE = Path(__file__).parents[1] / "data" / "wine.csv"
+TOTALS = "a,b,total\n0.1,0.2,0.3\n1,0,1\n0,0,0\n0,1,1\n1,1,3\n"
+X = np.random.default_rng(0).standard_normal((200, 3))
+
+
+@pytest.fixture(autouse=True)
+def _files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("totals.csv").write_text(TOTALS)
+    np.save("x.npy", X)
+    np.savetxt("x.csv", X, delimiter=",")
+
+
+def run(command, status=0):
+    result = CliRunner().invoke(main, command.split() if isinstance(command, str) else command)
+    assert result.exit_code == status, result.output
+    assert "Traceback" not in result.output
+    return result
+
+
+def answer(command, status=0):
+    return json.loads(run(f"{command} --json -", status).stdout)
+
+
+def edit(path, **changes):
+    Path(path).write_text(json.dumps({**read_certificate(path), **changes}))
+
+
+def test_wine_passes_the_gate_and_verifies():
+    text = run(["certify", "existence", str(WINE), "--require", "unique", "--out", "c.json"]).output
+    assert "the decimals as written" in text
+    assert "Margin: [" in text
+    assert "Verified." in run(["verify", "c.json", str(WINE)]).output
+
+
+def test_the_reason_names_lines_and_columns():
+    text = run("certify existence totals.csv").output
+    assert "Verdict: infeasible" in text
+    assert "lines 2, 3, 5" in text
+    assert "total = a + b" in text
+    assert "at the centre: line 4" in text
+    assert answer("certify existence totals.csv --require unique", 1)["dropped"] == [2]
+
+
+def test_doubles_are_other_numbers_than_decimals():
+    assert "up to rounding" in run("certify existence totals.csv --doubles --out c.json").output
+    assert answer("verify c.json totals.csv")["verdict"] == "unique"
+    doubles = np.loadtxt("totals.csv", delimiter=",", skiprows=1)
+    verify(read_certificate("c.json"), doubles)
+    Path("c.json").write_text(certify_existence(doubles).dumps())
+    assert "add --doubles" in run("verify c.json totals.csv", 1).output
+    run("verify c.json totals.csv --doubles")
+
+
+@pytest.mark.parametrize("data", ["x.npy", "x.csv"])
+@pytest.mark.parametrize(
+    "kind",
+    [
+        "existence --center median --columns 1,3",
+        "existence --solver sdp --center 0.1,0,-2",
+        "expansion --rows unit --center mean",
+        "expansion --rows whitened --solver sdp",
+        "accuracy --center mean",
+        "signature --eps 0.1 --center mean",
+        "signature --eps 0.1 --center 0.01,0,0",
+    ],
+)
+def test_verify_needs_no_option_repeated(kind, data):
+    document = answer(f"certify {kind} {data} --out c.json")
+    assert document == read_certificate("c.json")
+    verified = answer(f"verify c.json {data}")
+    assert verified["verified"]
+    assert all(verified.get(key) == document.get(key) for key in ("verdict", "lower", "upper"))
+
+
+def test_small_inputs_are_cross_checked_with_the_program():
+    assert (
+        "floating point, says: infeasible"
+        in run("certify existence totals.csv --solver sdp").output
+    )
+
+
+def test_kraus_operators_come_from_an_array():
+    operators = np.random.default_rng(0).standard_normal((3, 2, 4)) + 1j
+    np.save("k.npy", operators)
+    scipy.io.savemat("k.mat", {"operators": operators})
+    document = answer("certify expansion k.npy --out c.json")
+    assert document["upper"] == certify_expansion(KrausMap(operators)).upper
+    run("verify c.json k.mat")
+    run("certify expansion k.npy --rows unit", 2)
+    run("certify existence k.npy", 2)
+
+
+def test_a_candidate_is_proved_right_or_wrong():
+    np.savetxt("right.csv", tyler(X, tol=0).matrix, delimiter=",")
+    np.save("wrong.npy", np.cov(X.T))
+    Path("plain.json").write_text(json.dumps(np.eye(3).tolist()))
+    assert answer("certify accuracy x.npy --candidate right.csv")["upper"] < 1e-13
+    assert answer("certify accuracy x.npy --candidate wrong.npy")["lower"] > 0.01
+    assert answer("certify accuracy x.npy --candidate plain.json")["lower"] > 0.01
+
+
+@pytest.mark.parametrize("data", ["x.csv", "z.npy"])
+def test_the_json_of_fit_brings_its_centre(data):
+    np.save("z.npy", X + 1j * X[::-1, ::-1] ** 2)
+    run(f"fit {data} --center mean --json fit.json")
+    assert answer(f"certify accuracy {data} --candidate fit.json")["upper"] < 1e-8
+    assert answer(f"certify accuracy {data} --candidate fit.json --center origin")["lower"] > 1e-4
+
+
+def test_no_estimator_means_undecided_with_the_reason():
+    assert "total = a + b" in run("certify accuracy totals.csv --out c.json", 3).output
+    assert answer("certify expansion totals.csv --rows whitened", 3)["verdict"] == "undecided"
+    assert not Path("c.json").exists()
+
+
+def test_a_false_proof_and_an_unreadable_file_have_different_statuses():
+    run("certify existence totals.csv --out c.json")
+    Path("other.csv").write_text(TOTALS.replace("0.3", "0.4"))
+    assert not answer("verify c.json other.csv", 1)["verified"]
+    edit("c.json", verdict="unique")
+    assert "Rejected" in run("verify c.json totals.csv", 1).output
+    edit("c.json", version=2)
+    assert "version" in run("verify c.json totals.csv", 2).output
+    run("verify totals.csv totals.csv", 2)
+    run("verify x.npy x.npy", 2)
+
+
+@pytest.mark.parametrize("reading", [["--help"], ["--out=x.csv"], ["--decimal=x"], [1], "x", None])
+def test_a_certificate_cannot_pass_other_options(reading):
+    witness = answer("certify existence totals.csv --out c.json")["witness"]
+    edit("c.json", witness={**witness, "reading": reading})
+    assert "witness.reading" in run("verify c.json totals.csv", 2).output
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("existence x.csv --out x.csv", "is an input"),
+        ("existence x.csv --center 1,2", "3 entries"),
+        ("existence x.csv --center 1,a,3", "--center must be"),
+        ("existence x.csv --center mode", "center must be"),
+        ("existence x.csv --center nan,0,0", "finite"),
+        ("accuracy x.csv --candidate x.npy", "shape (3, 3)"),
+        ("accuracy x.csv --candidate bad.json", '"matrix"'),
+        ("signature x.csv --eps 0.9", "eps"),
+        ("signature x.csv --eps 0.1 --center median", "--center must be"),
+        ("expansion wide.npy --solver sdp", "--solver eig"),
+    ],
+)
+def test_bad_input_is_named(command, message):
+    Path("bad.json").write_text('{"shape": 1}')
+    np.save("wide.npy", np.ones((300, 30)))
+    assert message in run(f"certify {command}", 2).output
+
+
+def test_column_names_stay_text():
+    Path("odd.csv").write_text(TOTALS.replace("total", "[red]t\x1b[0m"))
+    assert r"[red]t\x1b[0m = a + b" in run("certify existence odd.csv").output
