@@ -1,6 +1,8 @@
 """Workbooks, .npy and .mat files."""
 
 import datetime
+import subprocess
+import sys
 from fractions import Fraction
 
 import numpy as np
@@ -86,6 +88,26 @@ def test_mat_with_two_matrices_needs_a_name(tmp_path):
     with pytest.raises(InputError, match="--variable"):
         load_table(tmp_path / "x.mat")
     assert np.array_equal(load_table(tmp_path / "x.mat", ReadOptions(sheet="Y")).values, 1j * X)
+
+
+def test_mat_with_an_unknown_element_type(tmp_path):
+    savemat(tmp_path / "x.mat", {"X": X})
+    content = bytearray((tmp_path / "x.mat").read_bytes())
+    content[-8 * X.size - 8] = 0  # SciPy 1.17 follows a null pointer here.
+    (tmp_path / "x.mat").write_bytes(content)
+    done = subprocess.run(
+        [
+            sys.executable,
+            "-c",
+            "from tyler_cli.main import main; main()",
+            "fit",
+            tmp_path / "x.mat",
+        ],
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 2
+    assert "cannot read this as a .mat file" in done.stderr
 
 
 def test_three_dimensions(tmp_path):

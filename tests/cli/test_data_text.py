@@ -83,6 +83,8 @@ SAME_AS_CLEAN = {
     "times": labelled("at,a,b,c", ["2024-01-02 10:00:00,"] * 3),
     "labels": labelled("who,a,b,c", ['"Lee, A",', '"two\nlines",', "#3,"]),
     "labels with underscores": labelled("plate,a,b,c", ["1_1,", "1_2,", "2_1,"]),
+    "labels with numbers and tabs": labelled("", ["site 1\t"] * 3, ROWS.replace(",", "\t")),
+    "labels with apostrophes": labelled("", ["O'Neil 1;"] * 3, GERMAN[6:]),
     "identifier": labelled("Patient ID,a,b,c", ["104,", "17,", "33,"]),
 }
 
@@ -117,7 +119,7 @@ REFUSED = {
     "years as names": (noise("2019,2020,2021"), r"line 1 .* --header or --no-header"),
     "numbered names over integers": ("0,1,2,3\n5,3,1,2\n7,7,1,0\n", r"--header or --no-header"),
     "total": (labelled("who,a,b,c", ["x,", "y,", "Total,"]), r"line 4 .* summary"),
-    "one column of decimal commas": ("a\n1,5\n1,7\n2,5\n", r"--delimiter semicolon"),
+    "one column of decimal commas": ("a\n1,5\n3,7\n2,5\n", r"--delimiter semicolon"),
     "header only": ("a,b,c\n", "no rows of numbers"),
     "empty": ("", "empty"),
     "binary": (bytes(range(256)) * 4, "not a text file"),
@@ -139,7 +141,7 @@ def test_refusal_names_the_cause_and_the_place(read, name):
         ("counting column", {"columns": "2-"}, NOISE.tolist()),
         ("years as names", {"header": True}, NOISE.tolist()),
         ("years as names", {"header": False}, [[2019, 2020, 2021], *NOISE.tolist()]),
-        ("one column of decimal commas", {"delimiter": "semicolon"}, [[1.5], [1.7], [2.5]]),
+        ("one column of decimal commas", {"delimiter": "semicolon"}, [[1.5], [3.7], [2.5]]),
         ("NA", {"drop_missing": True}, [X[0], X[2]]),
         ("typo", {"columns": "b,1"}, [[row[1], row[0]] for row in X]),
     ],

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 
+from tyler_cli.data.table import Parts
 from tyler_cli.exits import InputError
 
 MISSING = frozenset(
@@ -43,7 +44,7 @@ class Notation:
     mark: str
     chosen: bool = False
 
-    def parts(self, cell: str) -> tuple[str] | tuple[str, str] | None:
+    def parts(self, cell: str) -> Parts | None:
         """A number as Python spells it, in one part if real and two if complex; otherwise None."""
         if not cell.isascii():
             cell = cell.translate(_TYPOGRAPHY)
@@ -107,6 +108,10 @@ def find_notation(cells: Iterable[tuple[int, str]], delimiter: str) -> Notation:
         f"{cell} on line {line} could be {cell.replace(mark, '.')} or {cell.replace(mark, '')}; "
         "pass --decimal point or --decimal comma"
     )
+
+
+def as_double(parts: Parts) -> complex:
+    return complex(*map(float, parts)) if len(parts) == 2 else float(parts[0])
 
 
 def as_fraction(part: str) -> Fraction:

@@ -10,7 +10,15 @@ from itertools import islice
 import numpy as np
 
 from tyler_cli.data import limits
-from tyler_cli.data.cells import MISSING, Notation, find_notation, is_text, looks_numeric, quote
+from tyler_cli.data.cells import (
+    MISSING,
+    Notation,
+    as_double,
+    find_notation,
+    is_text,
+    looks_numeric,
+    quote,
+)
 from tyler_cli.data.columns import (
     check_counting,
     is_identifier,
@@ -53,7 +61,7 @@ class _Column:
             return math.nan
         if parts := notation.parts(cell):
             self.numbers += 1
-            return complex(*map(float, parts)) if len(parts) == 2 else float(parts[0])
+            return as_double(parts)
         if looks_numeric(cell):
             self.numbers += 1
         else:
@@ -92,7 +100,7 @@ def read_grid(sheet: Sheet, options: ReadOptions) -> Grid:
     places, columns = _read_columns(sheet, layout, wanted, notation)
 
     used: dict[int, Array] = {}
-    reasons = dict.fromkeys(range(layout.width), "not chosen" if options.columns else "row names")
+    reasons = dict.fromkeys(range(layout.width), "" if options.columns else "row names")
     for j, column in columns.items():
         name, values = name_column(layout.names, j), column.take()
         if options.columns is None and (reason := _reason_to_leave_out(name, column, values)):
@@ -117,7 +125,7 @@ def read_grid(sheet: Sheet, options: ReadOptions) -> Grid:
         unit=sheet.unit,
         notes=notes,
         left_out=[
-            f"{name_column(layout.names, j)} ({reason})"
+            name_column(layout.names, j) + (reason and f" ({reason})")
             for j, reason in reasons.items()
             if reason != "empty" or (layout.names and layout.names[j])
         ],

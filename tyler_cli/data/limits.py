@@ -7,6 +7,9 @@ NUMBERS = 10**8
 DIMENSION = 2000
 LINE_CHARACTERS = 32 * 10**6
 UNPACKED_WORKBOOK_BYTES = 5 * 10**8
+SYMMETRIZED_ROWS = 20_000
+# `tyler fit` proves a refusal unasked only up to this size.
+CERTIFIED_FIT_NUMBERS = 10**6
 
 
 def require_at_most(count: int, limit: int, what: str, advice: str = "") -> None:

@@ -80,7 +80,7 @@ def _array_grid(path: Path, options: ReadOptions) -> Grid:
         positions = select_columns(options.columns, None, width)
         values = values[:, positions]
         others = sorted(set(range(width)) - set(positions))
-        left_out = [f"{name_column(None, j)} (not chosen)" for j in others]
+        left_out = [name_column(None, j) for j in others]
     names = [name_column(None, j) for j in positions]
     return Grid(values, names, positions, np.arange(1, n + 1), "row", list(notes), left_out)
 

@@ -91,14 +91,14 @@ def _find_delimiter(head: list[str]) -> str:
     General CSV sniffers do not know that the cells should be numbers: they split 0,5 in two, or
     take the 1 of the label "site 1" for data.
     """
-    lines = [line for line in head if line.strip() and not _COMMENT.match(line)][-20:]
+    lines = [line for line in head if line.strip() and not _COMMENT.match(line)]
+    lines = lines[2 * len(lines) // 3 :][-20:]  # Well below any title.
     hits, garbled = {}, {}
     for delimiter in DELIMITERS.values():
         rows = [[cell.strip() for cell in _split_one(line, delimiter)[:50]] for line in lines]
         hits[delimiter] = sum(len(row) > 1 and any(map(is_number, row)) for row in rows)
         garbled[delimiter] = sum(looks_numeric(c) and not is_number(c) for row in rows for c in row)
-    most = max(*hits.values(), sum(is_number(line.strip()) for line in lines) - 1)
-    likely = [delimiter for delimiter in hits if 2 * hits[delimiter] > most]
+    likely = [delimiter for delimiter in hits if 2 * hits[delimiter] >= max(1, *hits.values())]
     return min(likely, key=garbled.__getitem__, default="\t")
 
 

@@ -1,0 +1,41 @@
+"""Why a fit was refused: with a proof, wherever a certificate applies."""
+
+from tyler_cli.data import Table, limits
+from tyler_cli.fitting.request import Request
+from tyler_core import NoEstimatorError
+
+
+def explain_refusal(error: Exception, table: Table, request: Request) -> tuple[str | None, str]:
+    """The proved verdict, if there is one, and the reason in words."""
+    if not isinstance(error, NoEstimatorError):
+        return None, f"No estimate: {error}."
+    seen = f"The floating-point solver says: {error}."
+    if 0 < len(error.rows) < len(table.values):
+        seen += f"\nThe rows concerned: {table.name_rows(error.rows)}."
+    if request.method != "tyler" or request.rule == "joint":
+        return None, seen
+    if table.values.size > limits.CERTIFIED_FIT_NUMBERS:
+        return (
+            None,
+            f"{seen}\nA proof takes long at this size: `tyler certify existence` makes one.",
+        )
+
+    from tyler_certificates import UndecidedError, certify_existence
+
+    numbers = table.exact() if table.is_text else table.values
+    try:
+        certificate = certify_existence(numbers, center=request.center_for(table, exact=True))
+    except (UndecidedError, ValueError) as failure:
+        return None, f"{seen}\nThis is not proved: {failure}."
+    if certificate.verdict == "unique":
+        return "unique", (
+            f"{seen}\nTaken exactly, these numbers do have a unique estimator (proved). But they "
+            "are degenerate to within rounding, so their last digits would decide the estimate."
+        )
+    explanation = certificate.explain(table.columns, table.name_rows)
+    lines = [f"Verdict: {certificate.verdict}, proved in exact arithmetic.", explanation]
+    if certificate.dropped:
+        lines.append(f"Left out, for being at the centre: {table.name_rows(certificate.dropped)}.")
+    return certificate.verdict, "\n".join(
+        [*lines, "--method regularized gives a shape regardless."]
+    )
