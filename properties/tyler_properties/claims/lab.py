@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs
 from numpy.typing import ArrayLike
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from tyler_core.linalg import Array
 from tyler_properties.claims.evidence import Evidence, Finding, at_most
@@ -30,10 +30,13 @@ _SEARCH_CASES = 40
 _GROWTH_LIMIT = 0.25
 
 
+_thread_pools = functools.cache(ThreadpoolController)
+
+
 @contextlib.contextmanager
 def contained() -> Iterator[None]:
     """One thread, so that sums come out the same everywhere, and prints on standard error."""
-    with threadpool_limits(1), contextlib.redirect_stdout(sys.stderr):
+    with _thread_pools().limit(limits=1), contextlib.redirect_stdout(sys.stderr):
         yield
 
 

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any, get_args
 
+import numpy as np
+
 from tyler_properties.claims.evidence import Evidence, Plot
 from tyler_properties.claims.model import Outcome, Status
 from tyler_properties.claims.statistics import FALSE_ALARM
@@ -62,6 +64,10 @@ def _draw(plot: Plot) -> "Figure":
         else:
             axes.errorbar(series.x, series.y, series.errors, fmt="o-", ms=3.5, **style)
     axes.set(xscale="log" if plot.log_x else "linear", yscale="log" if plot.log_y else "linear")
+    ticks = np.unique(np.concatenate([[], *(series.x for series in plot.series)]))
+    if plot.log_x and len(ticks) <= 8:
+        axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
+        axes.set_xticks([], minor=True)
     axes.grid(alpha=0.25)
     axes.spines[["top", "right"]].set_visible(False)
     legend = figure.legend(loc="outside lower center", ncols=2, fontsize="small", frameon=False)

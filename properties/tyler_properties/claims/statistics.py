@@ -30,7 +30,11 @@ class Estimate:
         return Estimate(value, self.standard_error / (2 * value), self.trials)
 
     def __str__(self) -> str:
-        return f"{self.value:.4g} ± {self.half_width():.2g}"
+        width = self.half_width()
+        if not 1e-7 < width < np.inf:
+            return f"{self.value:.4g} ± {width:.2g}"
+        decimals = max(0, 1 - int(np.floor(np.log10(width))))
+        return f"{self.value:.{decimals}f} ± {width:.{decimals}f}"
 
 
 def mean_of(samples: ArrayLike) -> Estimate:

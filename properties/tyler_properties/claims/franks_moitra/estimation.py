@@ -114,9 +114,8 @@ def _rates(
         ours.append(measured(f"Tyler, {law}", sizes, means))
         theirs.append(Series(f"sample covariance, {law} (median)", sizes, medians))
         rows.append([law, str(slope), str(means[-1]), f"{medians[-1]:.3g}"])
-    line = Series(
-        "slope −1/2", sizes, means[-1].value * np.sqrt(sizes[-1] / np.array(sizes)), predicted=True
-    )
+    guide = 0.6 * means[-1].value * np.sqrt(sizes[-1] / np.array(sizes))
+    line = Series("slope −1/2", sizes, guide, predicted=True)
     header = ["radii", "slope in n", f"Tyler at n = {sizes[-1]}", "sample covariance (median)"]
     yield Table(f"{name} error at p = 5 and condition number 100", header, rows)
     title = f"{name} error against n, at p = 5"
@@ -237,7 +236,7 @@ def finite_precision(lab: Lab) -> Findings:
         shift, extra = lab.trials(_rounded_as_prescribed, lab.pick(25, 300), eps).T
         yield rarely("the estimator moves by less than ε", shift > eps, 0.01)
         yield rarely("the iteration takes at most one step more", extra > 1, 0.01)
-    bits = np.array([4, 8, 16, 24])
+    bits = np.array([8, 12, 16, 24])  # With fewer, the shift is too large to be linear.
     constants = [mean_of(2.0**b * lab.trials(_shift, lab.pick(30, 300), b)) for b in bits]
     yield agrees("the shift is proportional to 2^(−b)", slope_of(2.0**bits, constants), 0)
     for constant in constants:

@@ -1,0 +1,170 @@
+import json
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from tyler_cli.commands import claims as command
+from tyler_cli.main import main
+
+EXAMPLE = str(Path(__file__).parents[2] / "examples" / "my_claim.py")
+HEADER = "from tyler_properties.claims import *\n"
+MIXED = """
+import os
+
+@claim("MY-search", "")
+@search(cases=5)
+def searched(recipe):
+    print("chatter")
+    yield at_most("balance", recipe.map().balance, 100)
+
+@claim("MY-trials", "", kind="probabilistic")
+def sampled(lab):
+    draws = lab.trials(lambda rng: (rng.random(), os.getpid()), 23)
+    open(PLACES, "w").write(" ".join(str(int(pid)) for pid in draws[:, 1]))
+    yield agrees("mean", mean_of(draws[:, 0]), 0.5)
+"""
+
+
+def invoke(*arguments):
+    return CliRunner().invoke(main, ["claims", *map(str, arguments)])
+
+
+@pytest.fixture
+def write(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "path", list(sys.path))
+
+    def write(source):
+        path = tmp_path / "mine.py"
+        path.write_text(HEADER + source, encoding="utf-8")
+        return path
+
+    return write
+
+
+@pytest.fixture
+def mixed_run(write, tmp_path):
+    """The JSON of a run with a search, trials and a claim of the paper, and who ran the trials."""
+    places = tmp_path / "places"
+    path = write(f"PLACES = {str(places)!r}\n{MIXED}")
+
+    def run(*options):
+        result = invoke(path, "MY", "FM-B.5", "--json", "-", *options)
+        assert result.exit_code == 0, result.output
+        return json.loads(result.stdout), set(places.read_text().split())
+
+    return run
+
+
+def test_json_and_the_exit_status_of_recorded_claims():
+    result = invoke("FM-A.11", "FM-D.0", "FM-B.5", "--json", "-", "--jobs", 1)
+    assert result.exit_code == 0
+    found = [(c["id"], c["status"], c["cases"]) for c in json.loads(result.stdout)["claims"]]
+    assert found == [
+        ("FM-A.11", "refuted", 40),
+        ("FM-B.5", "holds", 40),
+        ("FM-D.0", "corrected", 40),
+    ]
+    assert "counterexample: a normal tail" in result.stderr
+
+
+def test_the_example_holds_and_draws_its_plot(tmp_path):
+    result = invoke(EXAMPLE, "--jobs", 1, "--html", tmp_path / "page.html")
+    assert result.exit_code == 0
+    assert "As recorded: 2 of 2" in result.stdout
+    assert (tmp_path / "page.html").read_text(encoding="utf-8").count("<img") == 1
+
+
+@pytest.mark.parametrize(
+    ("body", "status", "words"),
+    [
+        (
+            "yield at_most('[bold]p', recipe.p, 3)",
+            1,
+            "failed: [bold]p: 4 against at most 3 at Recipe",
+        ),
+        ("yield 1 / 0", 3, "mine.py, line 5) at Recipe"),
+        ("return", 3, "undecided: some input meets the hypotheses"),
+    ],
+)
+def test_a_users_claim_that_does_not_hold(write, body, status, words):
+    result = invoke(
+        write(f"@claim('MY', 'So I say.')\n@search(cases=10)\ndef mine(recipe):\n    {body}")
+    )
+    assert result.exit_code == status
+    assert words in result.stdout
+    assert "Traceback" not in result.output
+
+
+@pytest.mark.parametrize(
+    ("source", "words"),
+    [
+        ("", "has no claims"),
+        ("def (", "SyntaxError"),
+        ("import absent_module", "absent_module"),
+        ("claim('MY', '', kind='vague')", "'vague' is not one of"),
+        ("a, b = (claim('MY', s)(lambda lab: []) for s in 'ab')", "2 claims have the id MY"),
+    ],
+)
+def test_a_faulty_file_is_bad_input(write, source, words):
+    result = invoke(write(source))
+    assert result.exit_code == 2
+    assert words in result.stderr
+
+
+@pytest.mark.parametrize("arguments", [["FM-9"], ["absent.py"], ["--jobs", "0"]])
+def test_wrong_usage(arguments):
+    assert invoke(*arguments).exit_code == 2
+
+
+def test_a_run_leaves_nothing_behind_and_ignores_the_constants_in_a_users_module(tmp_path):
+    (tmp_path / "constants.py").write_text("VALUES = [101, 250, 0.37, 12345]")
+    (tmp_path / "mine.py").write_text(
+        f"import constants\n{HEADER}c = claim('MY', '')(lambda lab: [])"
+    )
+    script = "from tyler_cli.main import main; main()"
+    arguments = ["claims", "mine.py", "FM-B.5", "--json", "-"]
+    result = subprocess.run(
+        [sys.executable, "-B", "-c", script, *arguments],
+        cwd=tmp_path,
+        capture_output=True,
+        check=True,
+    )
+    assert json.loads(result.stdout) == json.loads(invoke("FM-B.5", "--json", "-").stdout)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["constants.py", "mine.py"]
+
+
+def test_results_do_not_depend_on_the_number_of_processes(mixed_run):
+    alone, here = mixed_run("--jobs", 1)
+    shared, there = mixed_run("--jobs", 2)
+    assert shared == alone != mixed_run("--jobs", 1, "--seed", 1)[0]
+    assert here.isdisjoint(there)
+
+
+def test_results_are_the_same_on_a_dask_cluster(mixed_run, tmp_path):
+    distributed = pytest.importorskip("distributed")
+    alone, here = mixed_run("--jobs", 1)
+    with distributed.LocalCluster(
+        n_workers=2,
+        threads_per_worker=2,
+        host="127.0.0.1",
+        dashboard_address=None,
+        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+        local_directory=str(tmp_path),
+    ) as cluster:
+        shared, there = mixed_run("--scheduler", cluster.scheduler_address)
+    assert shared == alone
+    assert here.isdisjoint(there)
+
+
+def test_an_unreachable_scheduler_is_bad_input(monkeypatch):
+    pytest.importorskip("distributed")
+    monkeypatch.setattr(command, "_CONNECT_SECONDS", 0.2)
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        result = invoke("FM-B.5", "--scheduler", f"tcp://127.0.0.1:{reserved.getsockname()[1]}")
+    assert result.exit_code == 2
+    assert "cannot reach a Dask scheduler" in result.stderr
