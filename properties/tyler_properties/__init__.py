@@ -1,1 +1,24 @@
-"""Properties that gate implementations of Tyler's M-estimator."""
+"""Properties that gate implementations of Tyler's M-estimator.
+
+The names load on first use, so that a worker process or a bare import pays for none of them.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from tyler_properties import strategies
+    from tyler_properties.api import check_tyler, parametrize_with_checks
+    from tyler_properties.gate.results import Report
+
+__all__ = ["Report", "check_tyler", "parametrize_with_checks", "strategies"]
+
+_HOMES = {"Report": "gate.results", "check_tyler": "api", "parametrize_with_checks": "api"}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "strategies":
+        return importlib.import_module(f"{__name__}.strategies")
+    if name in _HOMES:
+        return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,0 +1,111 @@
+"""The gate from Python: one function, and one decorator for pytest."""
+
+import functools
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from numpy.typing import ArrayLike
+
+from tyler_core.validation import as_data
+from tyler_properties.check import REPLAY_FOLDER, Check, Implementation
+from tyler_properties.config import Config
+from tyler_properties.gate.model import Case
+from tyler_properties.gate.replay import Replay
+from tyler_properties.gate.results import Report
+from tyler_properties.reports.text import failure_text
+
+if TYPE_CHECKING:
+    import pytest
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+
+class CheckFailedError(AssertionError):
+    """The gate did not pass. `report` has the details."""
+
+    def __init__(self, report: Report) -> None:
+        super().__init__(f"{report.summary}\n\n{report}")
+        self.report = report
+
+
+def _assemble(
+    fn: Implementation,
+    replay: Replay | None = None,
+    *,
+    step: Implementation | None = None,
+    data: Mapping[str, ArrayLike] | None = None,
+    config: PathLike | None = None,
+    replay_dir: PathLike | None = REPLAY_FOLDER,
+    **settings: Any,
+) -> Check:
+    table = Config.read(None if config is None else Path(config))
+    return replace(
+        Check.assemble(fn, settings, step=step, config=table, replay=replay),
+        data=[Case(name, as_data(x, name=name)) for name, x in (data or {}).items()],
+        replay_folder=None if replay_dir is None else Path(replay_dir),
+    )
+
+
+def check_tyler(fn: Implementation, *, replay: PathLike | None = None, **options: Any) -> Report:
+    """Judge an implementation. Returns the report, or raises AssertionError with `.report`.
+
+    `fn` is a function, which runs in this process, or a name as `tyler check` takes it, which
+    runs in a worker with a time limit. With nothing declared it takes samples in rows, works
+    about the origin, returns a matrix at any scale, and refuses by raising.
+
+    Options are the settings of docs/gate.md (`tier`, `accuracy`, `samples`, `center`,
+    `normalization`, `complex`, `refusal`, `expected_failures`, ...) and:
+
+    - `step`: a function `step(x, shape)` that does one iteration;
+    - `data`: your own data sets, by name;
+    - `config`: a pyproject.toml to take settings from;
+    - `replay_dir`: where replay files go, or None for nowhere;
+    - `replay`: a replay file, to judge that one case.
+    """
+    __tracebackhide__ = True
+    if replay is None:
+        report = _assemble(fn, **options).run()
+    else:
+        recorded = Replay.read(Path(replay))
+        report = _assemble(fn, recorded, **options).rerun(recorded, Path(replay))
+    if not report.passed:
+        raise CheckFailedError(report)
+    return report
+
+
+def parametrize_with_checks(
+    fns: Implementation | Sequence[Implementation], **options: Any
+) -> "pytest.MarkDecorator":
+    """One pytest case for each property of each implementation, with `check_tyler`'s options.
+
+    >>> @parametrize_with_checks(fit, tier="core")
+    ... def test_tyler(check):
+    ...     check()
+    """
+    import pytest
+
+    implementations = [fns] if isinstance(fns, str) or callable(fns) else fns
+    parameters = []
+    for check in (_assemble(fn, **options) for fn in implementations):
+        prefix = f"{check.target.name.rpartition(':')[2]}-" * (len(implementations) > 1)
+        for index, prop in enumerate(check.properties):
+            run: Callable[[], None] = functools.partial(_run_in_pytest, check, index)
+            parameters.append(pytest.param(run, id=prefix + prop.id))
+    return pytest.mark.parametrize("check", parameters)
+
+
+def _run_in_pytest(check: Check, index: int) -> None:
+    import pytest
+
+    __tracebackhide__ = True
+    with check.gate() as gate:
+        result = check.saved(gate.result(gate.properties[index]))
+    if result.status == "skipped":
+        pytest.skip(f"{result.id}: {result.reason}")
+    if result.status == "xfailed":
+        pytest.xfail(result.reason or "")
+    if result.status == "failed":
+        raise AssertionError(failure_text(result))

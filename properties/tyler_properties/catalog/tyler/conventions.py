@@ -1,0 +1,149 @@
+"""The smoke case: one message for a mismatch of conventions, in place of twenty failures."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from tyler_core import shape_distance
+from tyler_core.linalg import Array, adjoint, unit_diagonal
+from tyler_properties import families
+from tyler_properties.catalog.answers import oriented
+from tyler_properties.catalog.truth import truth_of
+from tyler_properties.catalog.tyler.asking import ask_centered, center_of
+from tyler_properties.gate.model import (
+    EXACT,
+    Case,
+    Measurement,
+    Property,
+    ViolationError,
+)
+from tyler_properties.gate.settings import CHOICES, Settings
+from tyler_properties.gate.trial import Trial
+from tyler_properties.targets.calls import Request
+
+# The rival readings of the smoke case are all more than 0.5 apart, so even a loose solver that
+# comes within this distance of one is unmistakable.
+_RECOGNISED_WITHIN = 0.2
+
+_CENTERS = {"origin": "the origin", "mean": "the mean", "median": "the median"}
+
+
+class MismatchError(ViolationError):
+    """The target follows another convention. `declare` holds the settings that would fit."""
+
+    def __init__(self, observation: str, **declare: str | bool) -> None:
+        advice = ", ".join(
+            f"{key} = {str(value).lower() if isinstance(value, bool) else repr(value)}"
+            for key, value in declare.items()
+        )
+        super().__init__(f"{observation}. Declare {advice}" if declare else observation)
+        self.declare = declare
+
+
+def smoke_case(*, is_complex: bool = False) -> Case:
+    """Skewed and off the origin, so that the origin, the mean and the median all disagree."""
+    x = families.elliptical_points(60, 3, seed=1, condition=4, df=None, is_complex=is_complex)
+    x[:12] += [24, -12, 6]
+    return Case(f"{'complex-' * is_complex}smoke-60x3", np.round(x * [1, 2, 4] + [1, 2, -3], 1))
+
+
+def call_as_declared(trial: Trial, x: Array, **others: Array) -> Array:
+    """The p x p matrix that the target returns, or a ViolationError that says what it did."""
+    returned = _attempt(trial, x, trial.settings, others)
+    if isinstance(returned, str):
+        other = "columns" if trial.settings.samples == "rows" else "rows"
+        turned = replace(trial.settings, samples=other)
+        if isinstance(_attempt(Trial(trial.runner, turned), x, turned, others), str):
+            raise ViolationError(f"on easy data {returned}")
+        raise MismatchError(f"it takes samples in {other}", samples=other)
+    return returned
+
+
+def _attempt(trial: Trial, x: Array, settings: Settings, others: dict[str, Array]) -> Array | str:
+    reply = trial.send(Request("fit", {"x": oriented(x, settings), **others}))
+    expected = (x.shape[1],) * 2
+    if how := trial.refusal(reply):
+        return how
+    if [value.shape for value in reply.values] != [expected]:
+        what = f"shape {reply.values[0].shape}" if reply.values else reply.unusable or "nothing"
+        return f"it returned {what}, not a matrix of shape {expected}"
+    return reply.values[0]
+
+
+def _readings(
+    returned: Array, x: Array, settings: Settings
+) -> Iterator[tuple[Array, Array, MismatchError | None]]:
+    """Pairs of matrices that agree if the target follows a convention, the declared one first."""
+    for center in sorted(CHOICES["center"], key=lambda name: name != settings.center):
+        shape = truth_of(x - center_of(x, center)).matrix
+        shape = shape.conj() if settings.conjugate else shape
+        if center != settings.center:
+            yield (
+                returned,
+                shape,
+                MismatchError(f"it works about {_CENTERS[center]}", center=center),
+            )
+            continue
+        yield returned, shape, None
+        yield (
+            returned,
+            shape.conj(),
+            MismatchError(
+                "it returns the complex conjugate of the expected matrix",
+                conjugate=not settings.conjugate,
+            ),
+        )
+        yield returned, np.linalg.inv(shape), MismatchError("it returns the inverse of the shape")
+        yield returned, unit_diagonal(shape)[0], MismatchError("it returns a correlation matrix")
+        for product in (returned @ adjoint(returned), adjoint(returned) @ returned):
+            yield product, shape, MismatchError("it returns a factor of the shape, not the shape")
+
+
+def _fits_conventions(trial: Trial, case: Case) -> Measurement:
+    """An answer that matches no convention at all is left to the other properties."""
+    returned = call_as_declared(trial, case.x)
+    for first, second, mismatch in _readings(returned, case.x, trial.settings):
+        try:
+            recognised = shape_distance(first, second) < _RECOGNISED_WITHIN
+        except ValueError:  # Not a positive definite matrix, so not this reading.
+            continue
+        if recognised and mismatch:
+            raise mismatch
+        if recognised:
+            break
+    return EXACT
+
+
+def _off_center() -> list[Case]:
+    return [
+        Case("six-points", np.array([[1.0, 0], [2, 5], [4, 1], [7, 3], [8, 9], [15, 6]])),
+        *(
+            Case(f"shifted-{n}x{p}", families.elliptical_points(n, p) + 10.0 * np.arange(1, p + 1))
+            for n, p in [(20, 2), (31, 3), (80, 5)]
+        ),
+    ]
+
+
+CONVENTIONS = Property(
+    id="conventions",
+    statement="It answers on easy data, with the declared orientation and centre.",
+    hint="The target and its declaration disagree. `tyler init` can work out the conventions.",
+    measure=_fits_conventions,
+    frozen=lambda: [smoke_case(), smoke_case(is_complex=True)],
+    reducible=False,
+)
+
+PROPERTIES = (
+    CONVENTIONS,
+    Property(
+        id="centering",
+        statement="It solves Tyler's equation about the declared mean or coordinatewise median.",
+        hint="Is the centre taken along the wrong axis, or is it another kind of median?",
+        measure=lambda trial, case: ask_centered(trial, case.x).solves_equation(),
+        frozen=_off_center,
+        requires=lambda _, settings: (
+            "it works about the origin" if settings.center == "origin" else None
+        ),
+    ),
+)

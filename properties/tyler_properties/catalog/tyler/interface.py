@@ -1,0 +1,162 @@
+"""How the function treats its caller: arguments, state, number types and memory layout."""
+
+import numpy as np
+
+from tyler_core.geometry import factor_log_ratios
+from tyler_properties import strategies
+from tyler_properties.catalog import cases
+from tyler_properties.catalog.cases import searching, sized
+from tyler_properties.catalog.tyler.asking import ask
+from tyler_properties.gate.model import (
+    EXACT,
+    Case,
+    Measurement,
+    NotJudgedError,
+    Property,
+    RefusalError,
+    Requirement,
+    ViolationError,
+    worst,
+)
+from tyler_properties.gate.settings import Settings
+from tyler_properties.gate.trial import Trial
+from tyler_properties.targets.calls import Runner
+
+_SQUARES_OVERFLOW_ABOVE = 2.0**26  # Sums of a thousand squares of larger integers leave int64.
+_EXACT_INTEGERS_BELOW = 2.0**53
+
+
+def _leaves_input_alone(trial: Trial, case: Case) -> Measurement:
+    # A library that wraps Fortran copies only the arrays that are not column-major already.
+    for layout in ("C", "F"):
+        if ask(trial, case.x, layout=layout).reply.mutated:
+            for call in trial.calls:
+                call.wrong = False
+            raise ViolationError(f"it changed the array that it was given (order {layout})")
+    return EXACT
+
+
+def _repeats_itself(trial: Trial, case: Case) -> Measurement:
+    """Other data of the same size come in between, for anything cached to go stale on."""
+    first = ask(trial, case.x)
+    other = ask(trial, case.x * np.arange(1.0, case.x.shape[1] + 1))
+    again = ask(trial, case.x)
+    if other.reply.overwrote or again.reply.overwrote:
+        raise ViolationError("a later call overwrote the matrix that an earlier one had returned")
+    allowance = first.distance_allowance + again.distance_allowance
+    # Scale counts here: the same question should get the same matrix.
+    difference = float(np.linalg.norm(factor_log_ratios(first.factor, again.factor)))
+    measured = Measurement("the distance between two answers to one input", difference, allowance)
+    if first.solves_equation().ratio > 1 or other.solves_equation().ratio <= 1:
+        return measured
+    # Only a repeat of the first answer shows state. Mere inaccuracy belongs to fixed-point.
+    if np.array_equal(other.matrix, first.matrix):
+        raise ViolationError("it gave its previous answer for different data")
+    return measured
+
+
+def _takes_integers(trial: Trial, case: Case) -> Measurement:
+    largest = np.abs(case.x).max()
+    if np.iscomplexobj(case.x) or (case.x % 1).any() or largest >= _EXACT_INTEGERS_BELOW:
+        raise NotJudgedError("the data are not integers")
+    hardship = "integers whose squares overflow" if largest > _SQUARES_OVERFLOW_ABOVE else None
+    as_doubles = ask(trial, case.x)
+    as_integers = ask(trial, case.x, dtype="int64", hardship=hardship)
+    return as_integers.agrees_with(as_doubles, "the distance between the int64 and float64 fits")
+
+
+def _takes_singles(trial: Trial, case: Case) -> Measurement:
+    x = case.x.real.astype(np.float32).astype(float)
+    as_doubles = ask(trial, x)
+    try:
+        as_singles = ask(trial, x, dtype="float32")
+    except RefusalError as refusal:
+        if trial.settings.dtypes is not None:
+            raise
+        # A solver that computes in the input's precision cannot meet a tolerance set for doubles.
+        raise RefusalError(str(refusal), excuse="float32 input") from None
+    return as_singles.agrees_with(as_doubles, "the distance between the float32 and float64 fits")
+
+
+def _ignores_layout(trial: Trial, case: Case) -> Measurement:
+    row_major = ask(trial, case.x)
+    return worst(
+        ask(trial, case.x, layout=layout).agrees_with(
+            row_major, f"the distance between the fits of {name} and row-major input"
+        )
+        for layout, name in (("F", "column-major"), ("strided", "strided"))
+    )
+
+
+def _requires_shared_memory(runner: Runner, _: Settings) -> str | None:
+    return None if runner.shares_memory else "this language passes arrays by value"
+
+
+def _requires_dtype(dtype: str) -> Requirement:
+    def reason(runner: Runner, settings: Settings) -> str | None:
+        # Undeclared, every NumPy dtype is fair game; other languages get doubles only.
+        accepted = runner.shares_memory if settings.dtypes is None else dtype in settings.dtypes
+        return None if accepted else f"{dtype} is not among the declared dtypes"
+
+    return reason
+
+
+def _with_zero_row(case: Case) -> Case:
+    return Case(f"{case.name}-and-zero-row", np.pad(case.x, ((1, 0), (0, 0))))
+
+
+def _integer_cases() -> list[Case]:
+    integers = cases.small()[1].x
+    scaled = (sized(f"integers-times-{k:g}", integers * k) for k in (1e3, 1e6, 1e10))
+    return [*cases.small()[:2], *scaled]
+
+
+PROPERTIES = (
+    Property(
+        id="no-mutation",
+        statement="The caller's array is left as it was.",
+        hint="Is there an in-place operation such as x /= norms, or overwrite_a=True?",
+        measure=_leaves_input_alone,
+        frozen=lambda: [
+            *cases.ordinary(),
+            *cases.complex_valued(),
+            _with_zero_row(cases.THREE_POINTS),
+        ],
+        requires=_requires_shared_memory,
+    ),
+    Property(
+        id="repeatable",
+        statement="Asked again after other data, it gives the same answer.",
+        hint="Is there unseeded randomness, a cache, a warm start or a reused buffer?",
+        measure=_repeats_itself,
+        frozen=cases.small,
+        search=cases.unique_cases,
+    ),
+    Property(
+        id="integer-input",
+        statement="An int64 array gives the same shape as the same numbers in float64.",
+        hint="Does it compute in the input's type? Convert to float64, or declare dtypes.",
+        measure=_takes_integers,
+        frozen=_integer_cases,
+        search=searching(strategies.integer_data()),
+        requires=_requires_dtype("int64"),
+    ),
+    Property(
+        id="float32-input",
+        statement="A float32 array gives the same shape as float64, to single precision.",
+        hint="Does a threshold or a buffer depend on the input's type? Or declare dtypes.",
+        measure=_takes_singles,
+        frozen=cases.small,
+        search=searching(strategies.elliptical_data(max_p=4, max_condition=3)),
+        requires=_requires_dtype("float32"),
+    ),
+    Property(
+        id="memory-layout",
+        statement="Column-major and strided arrays give the same shape as row-major ones.",
+        hint="Does it read the raw buffer, or reshape with an assumed order?",
+        measure=_ignores_layout,
+        frozen=cases.small,
+        search=cases.unique_cases,
+        requires=_requires_shared_memory,
+    ),
+)

@@ -1,0 +1,60 @@
+"""The `[tool.tyler]` table of a user's pyproject.toml."""
+
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+from tyler_properties.gate.settings import Settings, SettingsError
+from tyler_properties.targets.target import COMMAND_PREFIX
+
+
+@dataclass(frozen=True)
+class Config:
+    folder: Path = Path()  # What its paths are relative to.
+    target: str | None = None
+    step: str | None = None
+    data: tuple[Path, ...] = ()
+    settings: Mapping[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def read(cls, path: Path | None) -> Self:
+        if path is None:
+            return cls()
+        try:
+            tools = tomllib.loads(path.read_text(encoding="utf-8-sig")).get("tool", {})
+            table = tools.get("tyler", {}) if isinstance(tools, dict) else {}
+            if not isinstance(table, dict):
+                raise ValueError("tool.tyler must be a table")
+            return cls._from_table(table, path.parent)
+        except OSError as error:
+            raise SettingsError(f"cannot read {path}: {error.strerror}") from error
+        except ValueError as error:
+            raise SettingsError(f"in {path}: {error}") from error
+
+    @classmethod
+    def _from_table(cls, table: dict[str, Any], folder: Path) -> Self:
+        target, command, step = (table.pop(key, None) for key in ("target", "cmd", "step"))
+        data = table.pop("data", [])
+        if not all(isinstance(text, str | None) for text in (target, command, step)):
+            raise ValueError("target, cmd and step must be strings")
+        if target is not None and command is not None:
+            raise ValueError("give target or cmd, not both")
+        if not isinstance(data, list) or not all(isinstance(name, str) for name in data):
+            raise ValueError("data must be a list of file names")
+        Settings().updated(table)
+        return cls(
+            folder,
+            target if command is None else COMMAND_PREFIX + command,
+            step,
+            tuple(folder / name for name in data),
+            {key.replace("-", "_"): value for key, value in table.items()},
+        )
+
+
+def nearest_pyproject() -> Path | None:
+    """The pyproject.toml of the working folder, or of the closest folder above it."""
+    here = Path.cwd()
+    candidates = (folder / "pyproject.toml" for folder in (here, *here.parents))
+    return next((path for path in candidates if path.is_file()), None)

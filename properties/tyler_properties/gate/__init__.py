@@ -1,0 +1,1 @@
+"""The machinery that judges a target by a catalogue of properties, whatever they are about."""

@@ -1,0 +1,33 @@
+"""Read back the JSON files that the gate writes."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+SIZE_LIMIT = 512 * 2**20  # bytes
+
+
+class DocumentError(ValueError):
+    """A replay or baseline file that cannot be used."""
+
+
+def read_document(path: Path, header: Mapping[str, object]) -> dict[str, Any]:
+    """The JSON object in `path`, which must have the format and version of `header`."""
+    try:
+        with path.open("rb") as file:
+            if path.stat().st_size > SIZE_LIMIT:
+                raise ValueError(f"it is larger than {SIZE_LIMIT // 2**20} MiB")
+            document = json.load(file)
+    except OSError as error:
+        raise DocumentError(f"cannot read {path}: {error.strerror}") from error
+    except (ValueError, RecursionError) as error:
+        raise DocumentError(f"cannot read {path} as JSON: {error}") from error
+    if not isinstance(document, dict) or document.get("format") != header["format"]:
+        raise DocumentError(f'{path} does not have "format": "{header["format"]}"')
+    if document.get("version") != header["version"]:
+        raise DocumentError(
+            f"{path} has format version {document.get('version')!r}, "
+            f"and this release reads version {header['version']}"
+        )
+    return document

@@ -1,0 +1,91 @@
+"""Make a failing case small enough to read: fewer columns, fewer rows, shorter numbers."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from tyler_core.linalg import Array
+from tyler_properties.gate.model import Case
+from tyler_properties.gate.trial import Outcome
+
+_BUDGET = 150.0  # tries on small data; a large case spends one more for every so many entries:
+_ENTRIES_PER_TRY = 1000
+
+# A failure this far over its allowance is not traded for a smaller case that barely fails.
+CLEAR_FAILURE = 10.0
+
+
+def reduce(failure: Outcome, judge: Callable[[Case], Outcome]) -> Outcome:
+    """A failure of the same sort, on a case that is no larger."""
+    budget = _BUDGET
+    tried = {failure.case.key}
+    candidates = _simpler(failure.case)
+    while budget > 0 and failure.fault != "crash" and (case := next(candidates, None)):
+        if case.key in tried:
+            continue
+        tried.add(case.key)
+        budget -= 1 + case.x.size / _ENTRIES_PER_TRY
+        outcome = judge(case)
+        if outcome.fault == "crash":
+            break
+        if outcome.fault == failure.fault and (outcome.ratio or 0) >= min(
+            failure.ratio or 0, CLEAR_FAILURE
+        ):
+            failure, candidates = outcome, _simpler(case)
+    return failure
+
+
+def _simpler(case: Case) -> Iterator[Case]:
+    n, p = case.x.shape
+    rows, columns = np.arange(n), np.arange(p)
+    for kept in _subsets(p):
+        if len(kept) == 1:  # One column has no shape, so it would illustrate nothing.
+            continue
+        # Keeping n/p keeps the character of the data; so does keeping n - p.
+        for height in sorted({n * len(kept) // p, max(n - p + len(kept), 1), n}):
+            yield _select(case, rows[: max(height, 1)], kept)
+    for kept in _subsets(n):
+        yield _select(case, kept, columns)
+    if np.isfinite(case.x).all():
+        yield from (replace(case, x=x) for x in _rounded(case.x))
+    for name in ("per_row", "per_column"):
+        values = getattr(case, name)
+        if values is not None and values.ndim == 1:
+            for index in np.flatnonzero(values != 1):
+                yield replace(case, **{name: np.where(np.arange(len(values)) == index, 1, values)})  # type: ignore[arg-type]
+        elif values is not None:
+            yield from (replace(case, per_column=matrix) for matrix in _rounded(values))
+
+
+def _subsets(size: int) -> Iterator[Array]:
+    """Leave out each half, then each quarter, and so on down to single indices."""
+    width = size // 2
+    while width > 0:
+        for start in reversed(range(0, size, width)):
+            yield np.r_[:start, start + width : size]
+        width //= 2
+
+
+def _select(case: Case, rows: Array, columns: Array) -> Case:
+    per_column = case.per_column
+    return replace(
+        case,
+        x=case.x[np.ix_(rows, columns)],
+        per_row=None if case.per_row is None else case.per_row[rows],
+        per_column=None if per_column is None else per_column[np.ix_(*[columns] * per_column.ndim)],
+    )
+
+
+def _rounded(x: Array) -> Iterator[Array]:
+    """Versions of x that take fewer characters to write."""
+    largest = np.abs(x).max(axis=1, keepdims=True)
+    directions = x / np.where(largest > 0, largest, 1)
+    versions = [np.round(directions * top) for top in (2, 4, 9, 99)] + [np.round(x)]
+    if not np.iscomplexobj(x):
+        versions += [np.char.mod(f"%.{digits}g", x).astype(float) for digits in (1, 2, 3)]
+    return (version + 0.0 for version in versions if _characters(version) < _characters(x))
+
+
+def _characters(x: Array) -> int:
+    return len(repr(x.tolist()))

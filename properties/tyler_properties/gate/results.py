@@ -1,0 +1,142 @@
+"""What a run of the gate found."""
+
+import sys
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, Literal
+
+from tyler_properties.gate.model import Property
+from tyler_properties.gate.settings import SUITE, Settings
+from tyler_properties.gate.trial import Outcome
+from tyler_properties.text import count
+
+REPORT_FORMAT = {"format": "tyler-check/report", "version": 1}
+
+
+@dataclass(frozen=True)
+class Failure:
+    """The smallest failing case that was found, and what it suggests."""
+
+    outcome: Outcome
+    cause: str
+    evidence: str | None = None
+    proof: str | None = None
+    replay: Path | None = None
+    command: str | None = None
+
+
+@dataclass(frozen=True)
+class PropertyResult:
+    prop: Property = field(repr=False)
+    status: Literal["passed", "failed", "xfailed", "skipped"]
+    reason: str | None = None  # Why it was skipped or expected to fail, or how it should have.
+    frozen: tuple[Outcome, ...] = field(default=(), repr=False)
+    searched: tuple[Outcome, ...] = field(default=(), repr=False)
+    failure: Failure | None = field(default=None, repr=False)
+
+    @property
+    def id(self) -> str:
+        return self.prop.id
+
+    @property
+    def cases(self) -> int:
+        """How many cases were judged."""
+        return sum(outcome.status != "unjudged" for outcome in self.frozen + self.searched)
+
+    @property
+    def refusals(self) -> int:
+        """How many of them were hard, and honestly refused."""
+        return sum(outcome.status == "refused" for outcome in self.frozen + self.searched)
+
+    @property
+    def worst_ratio(self) -> float | None:
+        ratios = (outcome.ratio for outcome in self.frozen + self.searched)
+        default = 0.0 if self.cases else None
+        return max((ratio for ratio in ratios if ratio is not None), default=default)
+
+    def to_json(self) -> dict[str, Any]:
+        document = {
+            "id": self.id,
+            "status": self.status,
+            "cases": self.cases,
+            "refusals": self.refusals,
+            "worst_ratio": _finite(self.worst_ratio),
+            "reason": self.reason,
+        }
+        if failure := self.failure:
+            document |= {
+                "message": failure.outcome.message,
+                "evidence": failure.evidence,
+                "cause": failure.cause,
+                "proved": failure.proof is not None,
+                "proof": failure.proof,
+                "replay": None if failure.replay is None else str(failure.replay),
+                "command": failure.command,
+            }
+        frozen = {
+            outcome.case.name: {
+                "status": outcome.status,
+                "ratio": _finite(outcome.ratio),
+                "error": _finite(outcome.error),
+                "fault": outcome.fault,
+                "hard": outcome.hard,
+                "message": outcome.message,
+            }
+            for outcome in self.frozen
+        }
+        return {**document, "frozen": frozen}
+
+
+@dataclass(frozen=True)
+class Report:
+    target: str
+    settings: Settings = field(repr=False)
+    properties: tuple[PropertyResult, ...] = field(repr=False)
+
+    def __getitem__(self, property_id: str) -> PropertyResult:
+        return {result.id: result for result in self.properties}[property_id]
+
+    def __str__(self) -> str:
+        from tyler_properties.reports.text import report_text
+
+        return report_text(self)
+
+    @property
+    def passed(self) -> bool:
+        """No property failed unexpectedly, and at least one judged something."""
+        beyond_smoke = self.properties[1:] or self.properties
+        return not self.failed and any(result.status != "skipped" for result in beyond_smoke)
+
+    @property
+    def failed(self) -> list[PropertyResult]:
+        return [result for result in self.properties if result.status == "failed"]
+
+    @property
+    def summary(self) -> str:
+        statuses = [result.status for result in self.properties]
+        order = ("failed", "passed", "xfailed", "skipped")
+        tally = ", ".join(f"{statuses.count(s)} {s}" for s in order if s in statuses)
+        cases = sum(result.cases for result in self.properties)
+        refusals = sum(result.refusals for result in self.properties)
+        refused = f", {count(refusals, 'honest refusal')} on hard data" if refusals else ""
+        return f"{tally}; {count(cases, 'case')} judged{refused}"
+
+    def to_json(self) -> Mapping[str, Any]:
+        return {
+            **REPORT_FORMAT,
+            "tyler_check": version("tyler-check"),
+            "suite": SUITE,
+            "target": self.target,
+            "settings": asdict(self.settings),
+            "passed": self.passed,
+            "properties": [result.to_json() for result in self.properties],
+        }
+
+
+def _finite(number: float | None) -> float | None:
+    """JSON has no infinity. The largest double still compares as a failure."""
+    if number is None:
+        return None
+    return float(number) if number < sys.float_info.max else sys.float_info.max

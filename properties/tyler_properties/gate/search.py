@@ -1,0 +1,82 @@
+"""Seeded Hypothesis search for a failing case."""
+
+import contextlib
+import tempfile
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
+
+from tyler_properties.gate.model import Case
+from tyler_properties.gate.trial import Outcome
+
+if TYPE_CHECKING:
+    from hypothesis.strategies import SearchStrategy
+
+_SHRINK_BUDGET = 100  # new cases tried after the first failure
+
+
+class _FoundError(Exception):
+    pass
+
+
+@contextlib.contextmanager
+def hypothesis_leaves_no_files() -> Iterator[None]:
+    """Hypothesis keeps caches in the working folder even when it has no database."""
+    from hypothesis.configuration import set_hypothesis_home_dir, storage_directory
+
+    home = storage_directory(intent_to_write=False)
+    with tempfile.TemporaryDirectory() as scratch:
+        set_hypothesis_home_dir(scratch)
+        try:
+            yield
+        finally:
+            set_hypothesis_home_dir(getattr(home, "path", str(home)))
+
+
+def search(
+    strategy: "SearchStrategy[Case]", judge: Callable[[Case], Outcome], *, seed: int, examples: int
+) -> list[Outcome]:
+    """The outcome of every distinct case tried. Failures come last, the most shrunk at the end."""
+    import hypothesis
+
+    outcomes: dict[object, Outcome] = {}
+    failures: list[Outcome] = []
+    budget = _SHRINK_BUDGET
+    problems: list[BaseException] = []
+
+    @hypothesis.seed(seed)
+    @hypothesis.settings(
+        hypothesis.settings.get_profile("default"),  # Not the profile of the user's own tests.
+        max_examples=examples,
+        database=None,
+        deadline=None,
+        derandomize=False,
+        phases=[hypothesis.Phase.generate, hypothesis.Phase.shrink],
+        report_multiple_bugs=False,
+        suppress_health_check=list(hypothesis.HealthCheck),
+        verbosity=hypothesis.Verbosity.quiet,
+    )
+    @hypothesis.given(strategy)
+    def attempt(case: Case) -> None:
+        nonlocal budget
+        # Each case is judged once, so that even an erratic target looks steady to Hypothesis.
+        if case.key not in outcomes:
+            if budget <= 0 or problems:
+                return
+            budget -= bool(failures)
+            try:
+                outcomes[case.key] = judge(case)
+            except Exception as problem:  # Not a verdict, so not for Hypothesis to shrink.
+                problems.append(problem)
+                return
+        outcome = outcomes[case.key]
+        if outcome.status == "failed":
+            failures.append(outcome)
+            if outcome.fault == "crash":  # Each further try could cost a whole timeout.
+                budget = 0
+            raise _FoundError
+
+    with hypothesis_leaves_no_files(), contextlib.suppress(_FoundError):
+        attempt()
+    if problems:
+        raise problems[0]
+    return [outcome for outcome in outcomes.values() if outcome.status != "failed"] + failures[-1:]

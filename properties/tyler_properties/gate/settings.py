@@ -1,0 +1,138 @@
+"""What a user declares about a target, and how hard the gate looks."""
+
+import difflib
+import sys
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Self
+
+SUITE = 1  # The version of the frozen cases. Any change to them needs a new one.
+
+CHOICES: dict[str, tuple[str, ...]] = {
+    "kind": ("tyler", "regularized", "joint", "symmetrized", "weighted", "scaling", "covariance"),
+    "samples": ("rows", "columns"),
+    "center": ("origin", "mean", "median"),
+    "normalization": ("none", "trace", "unit-trace", "det", "normal"),
+    "tier": ("core", "all"),
+}
+DTYPES = ("float64", "float32", "int64")
+
+# Beyond this, an allowance divided by an ordinary gap would let visibly wrong shapes through.
+_LOOSEST_ACCURACY = 1e-3
+
+
+class SettingsError(ValueError):
+    """A declaration that the gate cannot use."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """docs/gate.md describes each field."""
+
+    kind: str = "tyler"
+    samples: str = "rows"
+    center: str = "origin"
+    normalization: str = "none"
+    complex: bool = False
+    conjugate: bool = False
+    dtypes: tuple[str, ...] | None = None
+    refusal: tuple[str, ...] = ()
+    min_dimension: int = 1
+    equivariant: bool = False
+    bound: float | None = None
+    accuracy: float = 1e-6
+    tier: str = "all"
+    strict: bool = False
+    only: tuple[str, ...] = ()
+    seed: int = 0
+    examples: int = 40
+    suite: int | None = None
+    timeout: float = 10.0
+    start_timeout: float = 60.0
+    expected_failures: Mapping[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for name, (is_valid, expected) in self._requirements().items():
+            if not is_valid:
+                raise SettingsError(f"{name} must be {expected}; got {getattr(self, name)!r}")
+
+    def updated(self, changes: Mapping[str, Any]) -> Self:
+        """A copy with declarations as users write them, in TOML, JSON or keyword arguments."""
+        known = [setting.name for setting in fields(self)]
+        cleaned = {}
+        for key, value in changes.items():
+            name = key.replace("-", "_")
+            if name not in known:
+                raise unknown_name("setting", key, known)
+            if name in ("dtypes", "refusal", "only") and isinstance(value, str | list):
+                value = (value,) if isinstance(value, str) else tuple(value)
+            cleaned[name] = value
+        return replace(self, **cleaned)
+
+    def _requirements(self) -> dict[str, tuple[bool, str]]:
+        return {
+            **{
+                name: (getattr(self, name) in choices, f"one of {', '.join(choices)}")
+                for name, choices in CHOICES.items()
+            },
+            **{
+                name: (isinstance(getattr(self, name), bool), "true or false")
+                for name in ("complex", "conjugate", "equivariant", "strict")
+            },
+            **{
+                name: (_is_integer(getattr(self, name), least), f"a whole number, at least {least}")
+                for name, least in (("seed", 0), ("examples", 0), ("min_dimension", 1))
+            },
+            **{
+                name: (_is_positive(getattr(self, name)), "a positive number of seconds")
+                for name in ("timeout", "start_timeout")
+            },
+            "accuracy": (
+                _is_positive(self.accuracy) and self.accuracy <= _LOOSEST_ACCURACY,
+                f"above 0 and at most {_LOOSEST_ACCURACY:g}",
+            ),
+            "bound": (self.bound is None or _is_positive(self.bound), "a positive number"),
+            "suite": (self.suite in (None, SUITE), f"{SUITE}, the one version this release has"),
+            "dtypes": (
+                self.dtypes is None
+                or (_are_strings(self.dtypes) and set(self.dtypes) <= {*DTYPES}),
+                f"a list from {', '.join(DTYPES)}",
+            ),
+            "refusal": (
+                _are_strings(self.refusal) and all(map(_is_signal, self.refusal)),
+                "a list from raise, nan, none, warning and warning:TEXT",
+            ),
+            "only": (_are_strings(self.only), "a list of property ids"),
+            "expected_failures": (
+                isinstance(self.expected_failures, Mapping)
+                and _are_strings((*self.expected_failures, *self.expected_failures.values())),
+                "a table from property id to the reason",
+            ),
+        }
+
+
+def unknown_name(what: str, name: str, known: Iterable[str]) -> SettingsError:
+    options = list(known)
+    close = difflib.get_close_matches(name, options, n=1)
+    advice = f"Did you mean {close[0]}?" if close else f"Choose from {', '.join(options)}."
+    return SettingsError(f"unknown {what} {name!r}. {advice}")
+
+
+def _is_integer(value: object, least: int) -> bool:
+    return type(value) is int and value >= least
+
+
+def _is_positive(value: object) -> bool:
+    return (
+        isinstance(value, int | float)
+        and not isinstance(value, bool)
+        and 0 < value < sys.float_info.max
+    )
+
+
+def _are_strings(values: object) -> bool:
+    return isinstance(values, tuple) and all(isinstance(v, str) and v.strip() for v in values)
+
+
+def _is_signal(signal: str) -> bool:
+    return signal in ("raise", "nan", "none", "warning") or signal.startswith("warning:")

@@ -1,0 +1,141 @@
+"""One property on one case: the calls that it makes, and the verdict."""
+
+import math
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+import numpy as np
+
+from tyler_core.linalg import Array
+from tyler_properties.gate.model import (
+    Case,
+    NotJudgedError,
+    Property,
+    RefusalError,
+    ViolationError,
+)
+from tyler_properties.gate.settings import Settings
+from tyler_properties.targets.calls import CrashError, Reply, Request, Runner
+from tyler_properties.text import printable
+
+_MESSAGE_LIMIT = 300  # characters kept of what a target says
+
+
+@dataclass(eq=False)
+class Call:
+    """A call of the target, with whatever the property learned about it, for the report."""
+
+    request: Request
+    reply: Reply | None = None
+    expected: Array | None = None
+    wrong: bool = False
+    rows: Array | None = None  # The samples about their centre, if Tyler's estimator is wanted.
+    answer: Array | None = None  # The matrix returned for `rows`, in our conventions.
+    allowance: float = 0.0  # On the whitened residual of `answer`.
+
+
+@dataclass
+class Trial:
+    """A property's view of the target."""
+
+    runner: Runner
+    settings: Settings
+    calls: list[Call] = field(default_factory=list)
+    hard: bool = False
+
+    def send(self, request: Request) -> Reply:
+        self.calls.append(Call(request))
+        self.calls[-1].reply = reply = self.runner.call(request)
+        return reply
+
+    def admit(self, hardship: str | None) -> None:
+        """Keep hard inputs out of tier `core`."""
+        if hardship is not None and self.settings.tier == "core":
+            raise NotJudgedError(f"tier core leaves out {hardship}")
+        self.hard |= hardship is not None
+
+    def refusal(self, reply: Reply) -> str | None:
+        """How the target declined to answer, by raising or by a signal that it declared."""
+        signals = self.settings.refusal
+        if reply.error is not None:
+            return f"it raised {printable(reply.error, _MESSAGE_LIMIT)}"
+        if "none" in signals and not reply.values and reply.unusable is None:
+            return "it returned nothing"
+        if "nan" in signals and any(np.isnan(value).any() for value in reply.values):
+            return "it returned NaN"
+        return None
+
+    def caveat(self, reply: Reply) -> str | None:
+        """A declared warning. It turns a wrong answer into a refusal, and spares a right one."""
+        texts = [s.partition(":")[2] for s in self.settings.refusal if s.startswith("warning")]
+        matches = (w for w in reply.warnings if any(text in w for text in texts))
+        return next((f"it warned: {printable(w, _MESSAGE_LIMIT)}" for w in matches), None)
+
+
+def require_arrays(reply: Reply, *shapes: tuple[int, ...]) -> list[Array]:
+    """The values of a reply, which must be finite and have these shapes."""
+    if len(reply.values) != len(shapes):
+        what = reply.unusable or (f"{len(reply.values)} arrays" if reply.values else "nothing")
+        raise ViolationError(f"it returned {printable(what, _MESSAGE_LIMIT)}")
+    for value, shape in zip(reply.values, shapes, strict=True):
+        # Languages disagree on whether a vector or a 1 x 1 matrix has two axes.
+        if np.squeeze(value).shape != tuple(size for size in shape if size != 1):
+            raise ViolationError(f"it returned shape {value.shape}, not {shape}")
+        if not np.isfinite(value).all():
+            raise ViolationError(f"it returned {'NaN' if np.isnan(value).any() else 'infinity'}")
+    return [value.reshape(shape) for value, shape in zip(reply.values, shapes, strict=True)]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    case: Case
+    status: Literal["passed", "refused", "unjudged", "failed"]
+    message: str = ""
+    ratio: float | None = None
+    error: float | None = None
+    fault: Literal["answer", "refusal", "crash"] | None = None
+    owners: tuple[str, ...] = ()  # See RefusalError.
+    calls: tuple[Call, ...] = ()
+    hard: bool = False  # Whether any input was outside tier core.
+
+    @property
+    def exhibit(self) -> Call | None:
+        """The call that best shows what went wrong."""
+        if self.fault == "answer":
+            return next((call for call in self.calls if call.wrong), self.calls[-1])
+        return self.calls[-1] if self.calls else None
+
+
+def judge(prop: Property, case: Case, runner: Runner, settings: Settings) -> Outcome:
+    """Frozen cases, search, reduction and replay all come through here."""
+    trial = Trial(runner, settings)
+    # A wrong answer may overflow our arithmetic. The NaN that results fails.
+    with np.errstate(all="ignore"):
+        outcome = _verdict(prop, case, trial)
+    return replace(outcome, calls=tuple(trial.calls), hard=trial.hard)
+
+
+def _verdict(prop: Property, case: Case, trial: Trial) -> Outcome:
+    try:
+        measured = prop.measure(trial, case)
+    except NotJudgedError as reason:
+        return Outcome(case, "unjudged", str(reason))
+    except ViolationError as violation:
+        return Outcome(case, "failed", str(violation), math.inf, fault="answer")
+    except CrashError as crash:
+        return Outcome(case, "failed", printable(str(crash)), math.inf, fault="crash")
+    except RefusalError as refusal:
+        message = f"it refused {refusal.excuse or 'ordinary data'}; {refusal}"
+        if refusal.excuse and not trial.settings.strict:
+            return Outcome(case, "refused", message)
+        owners = () if refusal.excuse else refusal.owners
+        return Outcome(case, "failed", message, math.inf, fault="refusal", owners=owners)
+    passed = measured.ratio <= 1
+    return Outcome(
+        case,
+        "passed" if passed else "failed",
+        f"{measured.what} is {measured.error:.2e} (allowed {measured.allowance:.2e})",
+        measured.ratio,
+        measured.error,
+        fault=None if passed else "answer",
+    )

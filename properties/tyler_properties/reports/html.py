@@ -1,0 +1,23 @@
+"""The report as one self-contained page."""
+
+from tyler_properties.gate.results import Report
+from tyler_properties.reports import details
+from tyler_properties.text import printable
+
+
+def html_page(report: Report) -> str:
+    # Imported here because matplotlib takes longer to load than a replay takes to run.
+    from tyler_properties.pages import embed_figure, render_page
+    from tyler_properties.reports.figures import counterexample_figure, sweep_figure
+
+    exhibits = {r.id: r.failure.outcome.exhibit for r in report.properties if r.failure}
+    drawings = {name: counterexample_figure(call) for name, call in exhibits.items() if call}
+    sweeps = {result.id: sweep_figure(result) for result in report.properties}
+    return render_page(
+        "reports/report.html",
+        report=report,
+        details=details,
+        printable=printable,
+        drawings={name: embed_figure(figure) for name, figure in drawings.items() if figure},
+        sweeps={name: embed_figure(figure) for name, figure in sweeps.items() if figure},
+    )

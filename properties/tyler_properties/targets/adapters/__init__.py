@@ -1,0 +1,84 @@
+"""Built-in targets. Each module wraps one library at its default settings, with samples in rows."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Binding:
+    """The functions of an adapter's module that serve one kind, by hook, and their conventions."""
+
+    hooks: Mapping[str, str]
+    conventions: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Adapter:
+    source: str  # A module or an R file in this folder.
+    kinds: Mapping[str, Binding]
+    package: str | None = None  # What must be importable...
+    distribution: str | None = None  # ...and what pip calls it.
+
+
+_EVERY_HOOK = {"fit": "fit", "step": "step", "det": "fit_det", "normal": "fit_normal"}
+_OURS = {"complex": True, "normalization": "trace"}
+_STATSMODELS = {"refusal": ["warning:n_iter reached maxiter"]}
+_ICSNP = {"normalization": "det", "min_dimension": 2}
+_FILTER = Binding({"fit": "filtered"}, {"equivariant": True, "bound": 3.0})
+
+ADAPTERS = {
+    "reference": Adapter(
+        "reference",
+        {
+            "tyler": Binding(_EVERY_HOOK, _OURS),
+            **{
+                kind: Binding({"fit": kind})
+                for kind in ("regularized", "joint", "symmetrized", "weighted")
+            },
+            "scaling": Binding({"fit": "scaling"}, {"complex": True}),
+            "covariance": _FILTER,
+        },
+    ),
+    "statsmodels": Adapter(
+        "statsmodels",
+        {
+            "tyler": Binding({**_EVERY_HOOK, "trace": "fit_trace"}, _STATSMODELS),
+            "regularized": Binding({"fit": "regularized"}, _STATSMODELS),
+        },
+        package="statsmodels",
+        distribution="statsmodels",
+    ),
+    "pyriemann": Adapter(
+        "pyriemann",
+        {
+            "tyler": Binding(
+                {"fit": "fit", "step": "step", "det": "fit_det"},
+                {**_OURS, "refusal": ["warning:Convergence not reached"]},
+            )
+        },
+        package="pyriemann",
+        distribution="pyriemann",
+    ),
+    "robustat": Adapter(
+        "robustat",
+        {"tyler": Binding({"fit": "fit"}, {"normalization": "det", "dtypes": ["float64"]})},
+        package="robustat_py",
+        distribution="robustat-py",
+    ),
+    "icsnp": Adapter(
+        "icsnp.R",
+        {
+            "tyler": Binding({"fit": "fit"}, _ICSNP),
+            "joint": Binding({"fit": "joint"}, _ICSNP),
+            "symmetrized": Binding({"fit": "symmetrized"}, _ICSNP),
+        },
+    ),
+    "filter": Adapter("reference", {"covariance": _FILTER}),
+    "mincovdet": Adapter(
+        "mincovdet",
+        {"covariance": Binding({"fit": "fit"})},
+        package="sklearn",
+        distribution="scikit-learn",
+    ),
+}

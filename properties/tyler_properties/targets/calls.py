@@ -1,0 +1,53 @@
+"""What the gate asks of a target, and what comes back."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+# Not imported from tyler_core, which a worker has no other reason to load.
+Array: TypeAlias = "NDArray[Any]"
+
+
+class TargetError(Exception):
+    """The target cannot be loaded, or its worker does not speak the protocol."""
+
+
+class CrashError(Exception):
+    """The target hung or its process died."""
+
+
+@dataclass(frozen=True)
+class Request:
+    """A call of one of the target's functions. `arguments` are passed in order."""
+
+    function: str
+    arguments: Mapping[str, Array]
+    outputs: tuple[str, ...] = ("matrix",)
+    layout: str = "C"  # "C", "F" or "strided"
+
+
+@dataclass(frozen=True)
+class Reply:
+    """`values` has one array for each output. It is empty if the target returned nothing."""
+
+    values: tuple[Array, ...] = ()
+    error: str | None = None  # The target raised.
+    unusable: str | None = None  # The target returned something other than arrays.
+    warnings: tuple[str, ...] = ()
+    mutated: bool = False  # The target changed an argument.
+    overwrote: bool = False  # The target changed what it returned last time.
+
+
+class Runner(Protocol):
+    @property
+    def functions(self) -> frozenset[str]:
+        """`fit`, and whichever hooks the target has."""
+
+    @property
+    def shares_memory(self) -> bool:
+        """Whether the target sees its caller's arrays, with their layout, and can change them."""
+
+    def call(self, request: Request) -> Reply: ...

@@ -1,0 +1,177 @@
+"""From what a user names, such as `fit.R:shape`, to something that the gate can call."""
+
+import contextlib
+import importlib.util
+import os
+import shlex
+import shutil
+import sys
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from tyler_properties.gate.settings import Settings
+from tyler_properties.targets.adapters import ADAPTERS
+from tyler_properties.targets.calls import Runner, TargetError
+from tyler_properties.targets.in_process import InProcessRunner
+from tyler_properties.targets.worker import WorkerRunner
+
+COMMAND_PREFIX = "cmd:"
+
+_HERE = Path(__file__).parent
+_PYTHON = (sys.executable, "-P", "-m", "tyler_properties.targets.workers.python_worker")
+_INTERPRETERS = {
+    ".r": (
+        ("Rscript", "--no-save", str(_HERE / "workers/worker.R")),
+        "r-base-core r-cran-jsonlite",
+    ),
+    ".m": (
+        (
+            "octave",
+            "--no-window-system",
+            "--quiet",
+            "--no-history",
+            str(_HERE / "workers/worker.m"),
+        ),
+        "octave",
+    ),
+}
+# What an adapter settles about its library, whether it says so or keeps the default.
+_ADAPTER_SETTLES = (
+    "samples",
+    "center",
+    "normalization",
+    "complex",
+    "conjugate",
+    "dtypes",
+    "refusal",
+    "min_dimension",
+)
+
+
+@dataclass(frozen=True)
+class Target:
+    """Either a worker `command` or Python `functions` to call in this process."""
+
+    name: str
+    words: tuple[str, ...] | None  # What names it on a command line, if anything can.
+    command: tuple[str, ...] = ()
+    folder: Path = Path()
+    functions: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
+    conventions: Mapping[str, Any] = field(default_factory=dict)
+
+    def open(self, settings: Settings) -> AbstractContextManager[Runner]:
+        if not self.command:
+            return contextlib.nullcontext(InProcessRunner(self.functions))
+        return WorkerRunner(
+            self.command,
+            self.folder,
+            timeout=settings.timeout,
+            start_timeout=settings.start_timeout,
+            is_complex=settings.complex,
+        )
+
+
+def from_functions(fit: Callable[..., Any], step: Callable[..., Any] | None = None) -> Target:
+    functions = {"fit": fit} if step is None else {"fit": fit, "step": step}
+    names = [_importable_name(function) for function in functions.values()]
+    words = (names[0], *(("--step", names[1]) if step else ())) if all(names) else None
+    label = names[0] or getattr(fit, "__name__", type(fit).__name__)
+    return Target(label, words, functions=functions)
+
+
+def _importable_name(function: Callable[..., Any]) -> str:
+    """A name under which `tyler check` would find the same function, or "" if there is none."""
+    module = sys.modules.get(getattr(function, "__module__", ""))
+    name, file = getattr(function, "__qualname__", ""), getattr(module, "__file__", None)
+    if module is None or file is None or getattr(module, name, None) is not function:
+        return ""
+    if module.__name__ == "__main__":  # Importing a script would run it.
+        return ""
+    is_local = Path(file).is_relative_to(Path.cwd()) and "site-packages" not in Path(file).parts
+    return f"{os.path.relpath(file) if is_local else module.__name__}:{name}"
+
+
+def from_name(
+    name: str, *, kind: str | None, step: str | None = None, folder: Path = Path()
+) -> Target:
+    """Paths are relative to `folder`, which is also where the worker runs."""
+    if step is not None and (name in ADAPTERS or name.startswith(COMMAND_PREFIX)):
+        raise TargetError(
+            "an adapter or a command declares its own step; leave out the step option"
+        )
+    if name in ADAPTERS:
+        return _from_adapter(name, kind)
+    if name.startswith(COMMAND_PREFIX):
+        line = name.removeprefix(COMMAND_PREFIX)
+        return Target(name, ("--cmd", line), _split_command(line), folder)
+    hooks = {"fit": name} if step is None else {"fit": name, "step": step}
+    located = {hook: _locate(spec, folder) for hook, spec in hooks.items()}
+    return Target(
+        name, (name, *(("--step", step) if step else ())), _worker_command(located), folder
+    )
+
+
+def _from_adapter(name: str, kind: str | None) -> Target:
+    adapter = ADAPTERS[name]
+    kind = kind or next(iter(adapter.kinds))
+    if kind not in adapter.kinds:
+        raise TargetError(f"{name} has no {kind} implementation; it has {', '.join(adapter.kinds)}")
+    if adapter.package and importlib.util.find_spec(adapter.package) is None:
+        raise TargetError(
+            f"{name} is not installed. Install it with: pip install {adapter.distribution}"
+        )
+    is_file = "." in adapter.source
+    source = (
+        _HERE / "adapters" / adapter.source
+        if is_file
+        else f"{__package__}.adapters.{adapter.source}"
+    )
+    binding = adapter.kinds[kind]
+    command = _worker_command({hook: (str(source), f) for hook, f in binding.hooks.items()})
+    defaults = {key: getattr(Settings(), key) for key in _ADAPTER_SETTLES}
+    return Target(
+        name, (name,), command, conventions={**defaults, **binding.conventions, "kind": kind}
+    )
+
+
+def _split_command(line: str) -> tuple[str, ...]:
+    try:
+        words = tuple(shlex.split(line))
+    except ValueError as error:
+        raise TargetError(f"cannot split the command {line!r} into words: {error}") from None
+    if not words:
+        raise TargetError("the command is empty")
+    return words
+
+
+def _locate(spec: str, folder: Path) -> tuple[str, str]:
+    """The module or absolute file, and the function in it."""
+    source, _, function = (
+        (spec, "", Path(spec).stem) if spec.endswith(".m") else spec.rpartition(":")
+    )
+    if not source or not function:
+        raise TargetError(
+            f"cannot tell what {spec!r} is. Name module:function, file.py:function, "
+            f"file.R:function, file.m, or one of {', '.join(ADAPTERS)}"
+        )
+    if Path(source).suffix.lower() not in (".py", *_INTERPRETERS):
+        return source, function
+    if not (folder / source).is_file():
+        raise TargetError(f"there is no file {folder / source}")
+    return str((folder / source).resolve()), function
+
+
+def _worker_command(hooks: Mapping[str, tuple[str, str]]) -> tuple[str, ...]:
+    interpreters = {_INTERPRETERS.get(Path(source).suffix.lower()) for source, _ in hooks.values()}
+    if len(interpreters) > 1:
+        raise TargetError("the target and its step must be in the same language")
+    program, packages = interpreters.pop() or (_PYTHON, "python3")
+    if shutil.which(program[0]) is None:
+        raise TargetError(
+            f"{program[0]} is not on the PATH. On Debian or Ubuntu, install it with: "
+            f"apt-get install {packages}"
+        )
+    return (*program, *(word for hook, place in hooks.items() for word in (hook, *place)))

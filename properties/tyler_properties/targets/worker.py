@@ -1,0 +1,113 @@
+"""Run a target in a worker process: the handshake, calls with a time limit, and restarts."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from types import TracebackType
+from typing import Any, Self
+
+import numpy as np
+
+from tyler_properties.targets import wire
+from tyler_properties.targets.calls import Array, CrashError, Reply, Request, TargetError
+from tyler_properties.targets.process import Chatter, JsonProcess
+
+# Doubles that need 17 digits, the ends of the range, and what JSON has no number for.
+_PROBE = np.array(
+    [
+        [0.1 + 0.2, 1 / 3, 1 + 2.0**-52, -1e-200 / 3],
+        [1.7976931348623157e308, 2.2250738585072014e-308, 5e-324, 2.0**53 + 2],
+        [np.nan, np.inf, -np.inf, 0.0],
+    ]
+)
+_COMPLEX_PROBE = np.array([[complex(1 / 3, -2 / 7), complex(0.0, np.inf)]])
+
+# The time limit is for small inputs. It grows by itself for every so many operations in n p².
+_OPERATIONS_PER_TIMEOUT = 2e6
+
+
+def _check_echo(sent: Sequence[Array], echoed: Sequence[Array]) -> None:
+    if [array.shape for array in echoed] != [array.shape for array in sent]:
+        raise TargetError('the reply to hello must hold the arrays of "args" in "result"')
+    for original, echo in zip(sent, echoed, strict=True):
+        for before, after in zip(original.flat, echo.flat, strict=True):
+            if not np.array_equal(before, after, equal_nan=True):
+                raise TargetError(
+                    f"the worker loses digits: it was sent {before} and echoed {after}. "
+                    "Parse doubles exactly and print them with 17 significant digits"
+                )
+
+
+class WorkerRunner:
+    """Use it in a `with` block. Entering raises TargetError if the target does not load."""
+
+    def __init__(
+        self,
+        command: Sequence[str],
+        folder: Path,
+        *,
+        timeout: float,
+        start_timeout: float,
+        is_complex: bool = False,
+    ) -> None:
+        self._command, self._folder = command, folder
+        self._timeout, self._start_timeout = timeout, start_timeout
+        self._probes = [_PROBE, _COMPLEX_PROBE] if is_complex else [_PROBE]
+        self._chatter = Chatter()
+        self._process: JsonProcess | None = None
+        self.functions: frozenset[str] = frozenset()
+        self.shares_memory = False
+
+    def __enter__(self) -> Self:
+        try:
+            self._start()
+        except BaseException:
+            self._stop()
+            raise
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None
+    ) -> None:
+        # After a normal run, let the target's exit handlers (such as coverage) finish.
+        self._stop(grace=2.0 if error is None else 0.0)
+
+    def call(self, request: Request) -> Reply:
+        if self._process is None:
+            self._start()
+        operations = max(
+            array.size * min(array.shape or (1,)) for array in request.arguments.values()
+        )
+        timeout = self._timeout * (1 + operations // _OPERATIONS_PER_TIMEOUT)
+        return self._exchange(wire.encode_request(request), timeout)[0]
+
+    def _start(self) -> None:
+        self._process = JsonProcess(self._command, self._folder, self._chatter)
+        probes = [wire.encode_array(probe) for probe in self._probes]
+        hello = {"op": "hello", "protocol": wire.PROTOCOL, "args": probes}
+        try:
+            reply, message = self._exchange(hello, self._start_timeout)
+            self.functions = frozenset({"fit", *wire.strings_at(message, "functions")})
+        except (CrashError, ValueError) as error:
+            raise TargetError(f"the target did not start: {error}") from None
+        if reply.error is not None:
+            raise TargetError(f"the target did not load: {reply.error}")
+        if message.get("protocol") != wire.PROTOCOL:
+            raise TargetError(f'the reply to hello must have "protocol": {wire.PROTOCOL}')
+        _check_echo(self._probes, reply.values)
+        self.shares_memory = message.get("shares_memory") is True
+
+    def _exchange(self, request: dict[str, Any], timeout: float) -> tuple[Reply, dict[str, Any]]:
+        assert self._process is not None
+        try:
+            message = self._process.exchange(request, timeout)
+            return wire.decode_reply(message), message
+        except CrashError:
+            self._stop()
+            raise
+        except ValueError as error:
+            raise TargetError(f"the worker's reply breaks the protocol: {error}") from None
+
+    def _stop(self, grace: float = 0.0) -> None:
+        if self._process is not None:
+            process, self._process = self._process, None
+            process.stop(grace)

@@ -1,0 +1,1 @@
+"""Programs that load a target and speak the protocol."""

@@ -1,0 +1,104 @@
+"""`tyler check`: judge an implementation."""
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from tyler_cli import gate_options as gate
+from tyler_cli.data import ReadOptions, data_options
+from tyler_cli.exits import Exit
+from tyler_cli.output import OUTPUT_FILE, console_for, json_option, save, save_json
+from tyler_properties.check import REPLAY_FOLDER, Check
+from tyler_properties.gate.replay import Replay
+from tyler_properties.reports.html import html_page
+from tyler_properties.reports.junit import junit_xml
+from tyler_properties.reports.markdown import markdown_summary
+from tyler_properties.reports.text import report_lines
+from tyler_properties.text import printable
+
+
+@click.command()
+@click.argument("target", required=False)
+@gate.cmd_option
+@gate.step_option
+@click.option(
+    "--expect-failure",
+    "expected",
+    nargs=2,
+    multiple=True,
+    metavar="ID REASON",
+    help="A property that is known to fail.",
+)
+@click.option(
+    "--replay",
+    "replay_path",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Judge the one case in FILE.",
+)
+@click.option(
+    "--replay-dir",
+    type=click.Path(file_okay=False, path_type=Path),
+    default=REPLAY_FOLDER,
+    show_default=True,
+    help="Where replay files go.",
+)
+@json_option
+@click.option("--junit", type=OUTPUT_FILE, help="Write JUnit XML.")
+@click.option("--markdown", type=OUTPUT_FILE, help="Write a summary for a CI job page.")
+@click.option("--html", type=OUTPUT_FILE, help="Write one self-contained page.")
+@gate.gate_options
+@gate.data_files_option
+@data_options
+def check(
+    target: str | None,
+    cmd: str | None,
+    step: str | None,
+    expected: tuple[tuple[str, str], ...],
+    replay_path: Path | None,
+    replay_dir: Path,
+    json_path: Path | None,
+    junit: Path | None,
+    markdown: Path | None,
+    html: Path | None,
+    declared: dict[str, Any],
+    config_path: Path | None,
+    data_paths: tuple[Path, ...],
+    read_options: ReadOptions,
+) -> None:
+    """Judge an implementation of Tyler's estimator.
+
+    TARGET is module:function, file.py:function, file.R:function, file.m, or an adapter:
+    reference (the default), statsmodels, pyriemann, robustat, icsnp, filter or mincovdet.
+
+    With nothing declared, a function takes samples in rows, works about the origin, returns a
+    matrix at any scale, and refuses by raising. Flags override [tool.tyler] in pyproject.toml.
+    """
+    console, config = console_for(json_path), gate.read_config(config_path)
+    if expected:
+        declared["expected_failures"] = {
+            **config.settings.get("expected_failures", {}),
+            **dict(expected),
+        }
+    replay = Replay.read(replay_path) if replay_path else None
+    run = Check.assemble(
+        gate.target_name(target, cmd), declared, step=step, config=config, replay=replay
+    )
+    if replay and replay_path:
+        if replay.target != run.target.name:
+            console.print(printable(f"This case was recorded for {replay.target}."))
+        report = run.rerun(replay, replay_path)
+    else:
+        data = gate.read_data(data_paths, run.config, read_options, console)
+        report = replace(run, data=data, replay_folder=replay_dir).run(gate.show_progress)
+
+    for line, status in report_lines(report):
+        console.print(line, style=gate.STYLES.get(status or ""))
+    save_json(json_path, report.to_json())
+    for path, render in ((junit, junit_xml), (markdown, markdown_summary), (html, html_page)):
+        if path is not None:
+            save(path, render(report))
+    sys.exit(Exit.OK if report.passed else Exit.FAILED if report.failed else Exit.UNDECIDED)

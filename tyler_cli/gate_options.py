@@ -1,0 +1,150 @@
+"""What `check`, `diff` and `init` share: flags for the settings, progress, and errors."""
+
+import contextlib
+import functools
+import os
+import signal
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import click
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
+from threadpoolctl import threadpool_limits
+
+from tyler_cli.data import DATA_FILE, ReadOptions, load_table
+from tyler_cli.exits import InputError
+from tyler_properties.config import Config, nearest_pyproject
+from tyler_properties.gate.documents import DocumentError
+from tyler_properties.gate.model import Case, Property
+from tyler_properties.gate.settings import CHOICES, DTYPES, Settings, SettingsError
+from tyler_properties.targets.calls import TargetError
+from tyler_properties.targets.target import COMMAND_PREFIX
+from tyler_properties.text import printable
+
+STYLES = {
+    "failed": "red",
+    "passed": "green",
+    "xfailed": "yellow",
+    "skipped": "dim",
+    "heading": "bold",
+}
+
+
+def _option(flag: str, explanation: str, **details: Any) -> Callable[..., Any]:
+    """A flag for the setting of the same name. Left out, it leaves the setting alone."""
+    name = flag.partition("/")[0].removeprefix("--").replace("-", "_")
+    if name in CHOICES:
+        details["type"] = click.Choice(CHOICES[name])
+    default = getattr(Settings(), name)
+    if default and not details.get("multiple"):
+        explanation += f"  [default: {default}]"
+    return click.option(flag, name, default=None, help=explanation, **details)
+
+
+_OPTIONS = [
+    _option("--tier", "core is ordinary data; all adds hard data."),
+    _option("--accuracy", "The whitened residual that it promises.", type=float),
+    _option("--strict/--no-strict", "Count a refusal of hard data as a failure."),
+    _option("--kind", "What the target computes."),
+    _option("--samples", "Where it expects samples."),
+    _option("--center", "What it centres on."),
+    _option("--normalization", "The scale of its answer."),
+    _option("--complex/--no-complex", "It takes complex data."),
+    _option("--conjugate/--no-conjugate", "It returns X†X where we write Σ x x†."),
+    _option("--dtypes", "A dtype that it takes.", type=click.Choice(DTYPES), multiple=True),
+    _option(
+        "--refusal", "How else it refuses: nan, none, warning[:TEXT].", metavar="HOW", multiple=True
+    ),
+    _option("--min-dimension", "The least p that it supports.", type=int),
+    _option("--equivariant/--no-equivariant", "Kind covariance: it is affine equivariant."),
+    _option("--bound", "Kind covariance: its error is at most BOUND·ε·log(1/ε).", type=float),
+    _option("--only", "Run this property alone.", metavar="ID", multiple=True),
+    _option("--seed", "Seed of the search.  [default: 0]", type=int),
+    _option("--examples", "Cases to search, for each property.", type=int),
+    _option("--suite", "Pin this version of the frozen cases, and do not search.", type=int),
+    _option("--timeout", "Seconds for a call on small data.", type=float),
+    _option("--start-timeout", "Seconds for the target to load.", type=float),
+    click.option(
+        "--config",
+        "config_path",
+        type=click.Path(dir_okay=False, path_type=Path),
+        help="Where [tool.tyler] is.  [default: the nearest pyproject.toml]",
+    ),
+]
+
+cmd_option = click.option(
+    "--cmd", metavar='"PROGRAM ARGS"', help="A program that speaks the protocol, as the target."
+)
+step_option = click.option("--step", metavar="TARGET", help="One iteration, as step(x, shape).")
+data_files_option = click.option(
+    "--data", "data_paths", type=DATA_FILE, multiple=True, help="A data set of your own to add."
+)
+
+
+def gate_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the flags to a command, which receives those that were given as `declared`."""
+
+    @functools.wraps(command)
+    def gathered(**arguments: Any) -> None:
+        given = {s.name: arguments.pop(s.name) for s in fields(Settings) if s.name in arguments}
+        declared = {name: value for name, value in given.items() if value not in (None, ())}
+        try:
+            with _interruptible(), threadpool_limits(1):
+                command(declared=declared, **arguments)
+        except (SettingsError, TargetError, DocumentError) as error:
+            raise InputError(printable(str(error))) from error
+
+    return functools.reduce(lambda wrapped, option: option(wrapped), reversed(_OPTIONS), gathered)
+
+
+@contextlib.contextmanager
+def _interruptible() -> Iterator[None]:
+    """A CI job is cancelled by a signal. Unwinding, as on Ctrl-C, is what stops the workers."""
+    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    handled = [number for number in numbers if signal.getsignal(number) == signal.SIG_DFL]
+    for number in handled:
+        signal.signal(number, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        for number in handled:
+            signal.signal(number, signal.SIG_DFL)
+
+
+def read_config(path: Path | None) -> Config:
+    return Config.read(path or nearest_pyproject())
+
+
+def target_name(target: str | None, cmd: str | None) -> str | None:
+    if target is not None and cmd is not None:
+        raise InputError("give a TARGET or --cmd, not both")
+    return target if cmd is None else COMMAND_PREFIX + cmd
+
+
+def read_data(
+    paths: Sequence[Path], config: Config, options: ReadOptions, console: Console
+) -> list[Case]:
+    named = {str(path): path for path in paths}
+    named |= {os.path.relpath(path, config.folder): path for path in config.data}
+    cases = []
+    for name, path in named.items():
+        table = load_table(path, options)
+        console.print(printable(table.description))
+        cases.append(Case(name, table.values))
+    return cases
+
+
+def show_progress(properties: Sequence[Property]) -> Iterator[Property]:
+    console = Console(stderr=True)
+    columns = (BarColumn(), MofNCompleteColumn(), TextColumn("{task.description}"))
+    with Progress(
+        *columns, console=console, transient=True, disable=not console.is_terminal
+    ) as bar:
+        task = bar.add_task("", total=len(properties))
+        for prop in properties:
+            bar.update(task, description=prop.id)
+            yield prop
+            bar.advance(task)
