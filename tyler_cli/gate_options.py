@@ -4,7 +4,7 @@ import contextlib
 import functools
 import os
 import signal
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -20,11 +20,12 @@ from tyler_properties.config import Config, nearest_pyproject
 from tyler_properties.gate.documents import DocumentError
 from tyler_properties.gate.model import Case, Property
 from tyler_properties.gate.settings import CHOICES, DTYPES, Settings, SettingsError
+from tyler_properties.reports.text import Line
 from tyler_properties.targets.calls import TargetError
 from tyler_properties.targets.target import COMMAND_PREFIX
 from tyler_properties.text import printable
 
-STYLES = {
+_STYLES = {
     "failed": "red",
     "passed": "green",
     "xfailed": "yellow",
@@ -60,7 +61,8 @@ _OPTIONS = [
     ),
     _option("--min-dimension", "The least p that it supports.", type=int),
     _option("--equivariant/--no-equivariant", "Kind covariance: it is affine equivariant."),
-    _option("--bound", "Kind covariance: its error is at most BOUND·ε·log(1/ε).", type=float),
+    _option("--eps", "Kind covariance: the share of rows to corrupt.", type=float),
+    _option("--bound", "Kind covariance: the Mahalanobis error that it stays within.", type=float),
     _option("--only", "Run this property alone.", metavar="ID", multiple=True),
     _option("--seed", "Seed of the search.  [default: 0]", type=int),
     _option("--examples", "Cases to search, for each property.", type=int),
@@ -135,6 +137,11 @@ def read_data(
         console.print(printable(table.description))
         cases.append(Case(name, table.values))
     return cases
+
+
+def print_lines(console: Console, lines: Iterable[Line]) -> None:
+    for line, status in lines:
+        console.print(line, style=_STYLES.get(status or ""))
 
 
 def show_progress(properties: Sequence[Property]) -> Iterator[Property]:

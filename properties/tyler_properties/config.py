@@ -53,6 +53,31 @@ class Config:
         )
 
 
+def with_table(text: str, table: Mapping[str, Any]) -> str:
+    """The text of a pyproject.toml with these keys set in [tool.tyler], and the rest as it was."""
+    import tomlkit
+
+    newline = "\r\n" if "\r\n" in text else "\n"
+    keys = {key.replace("_", "-"): value for key, value in table.items()}
+    document = tomlkit.parse(text.replace(newline, "\n"))
+    if "tyler" not in document.get("tool", {}):
+        gap = "" if not text else newline if text.endswith("\n") else 2 * newline
+        addition = tomlkit.dumps({"tool": {"tyler": {k: v for k, v in keys.items() if v != {}}}})
+        return text + gap + addition.replace("\n", newline)
+    existing: Any = document["tool"]["tyler"]
+    for key, value in keys.items():
+        spelling = key.replace("-", "_") if key.replace("-", "_") in existing else key
+        if isinstance(value, dict) and spelling in existing:  # Entry by entry, to keep comments.
+            for stale in set(existing[spelling]) - set(value):
+                del existing[spelling][stale]
+            existing[spelling].update(
+                {k: v for k, v in value.items() if k not in existing[spelling]}
+            )
+        elif existing.get(spelling, {}) != value:
+            existing[spelling] = value
+    return tomlkit.dumps(document).replace("\n", newline)
+
+
 def nearest_pyproject() -> Path | None:
     """The pyproject.toml of the working folder, or of the closest folder above it."""
     here = Path.cwd()

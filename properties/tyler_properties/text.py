@@ -25,6 +25,8 @@ def format_ratio(ratio: float | None) -> str:
 
 def format_array(array: "Array", digits: int = 15) -> list[str]:
     """Aligned rows, or just the size if that would be too much to read."""
+    if array.ndim == 3 and array.shape[0] * array.shape[1] <= _LARGEST_SHOWN[0]:
+        return [line for matrix in array for line in (*format_array(matrix, digits), "")][:-1]
     rows = array.reshape(1, -1) if array.ndim < 2 else array
     if (
         rows.ndim > 2

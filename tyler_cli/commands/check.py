@@ -95,8 +95,7 @@ def check(
         data = gate.read_data(data_paths, run.config, read_options, console)
         report = replace(run, data=data, replay_folder=replay_dir).run(gate.show_progress)
 
-    for line, status in report_lines(report):
-        console.print(line, style=gate.STYLES.get(status or ""))
+    gate.print_lines(console, report_lines(report))
     save_json(json_path, report.to_json())
     for path, render in ((junit, junit_xml), (markdown, markdown_summary), (html, html_page)):
         if path is not None:

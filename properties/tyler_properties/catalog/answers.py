@@ -71,6 +71,10 @@ def oriented(x: Array, settings: Settings) -> Array:
     return x.T if settings.samples == "columns" else x
 
 
+def output_shapes(request: Request, p: int) -> list[tuple[int, ...]]:
+    return [(p,) if name == "center" else (p, p) for name in request.outputs]
+
+
 def in_convention(matrix: Array, settings: Settings) -> Array:
     """Convert between Σ x x† and the target's convention, in either direction."""
     return matrix.conj() if settings.conjugate else matrix
@@ -117,8 +121,7 @@ def pose(trial: Trial, question: Question) -> Answer:
 
 def _read(trial: Trial, question: Question, reply: Reply) -> Answer:
     call, p = trial.calls[-1], len(question.truth.factor)
-    shapes = [(p, p) if name == "matrix" else (p,) for name in question.request.outputs]
-    *others, matrix = require_arrays(reply, *shapes)
+    *others, matrix = require_arrays(reply, *output_shapes(question.request, p))
     matrix = in_convention(matrix, trial.settings)
     factor, asymmetry = definite_factor(matrix)
     if not asymmetry <= call.allowance:

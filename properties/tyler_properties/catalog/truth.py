@@ -3,10 +3,11 @@
 import functools
 import math
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
-from tyler_core import ConvergenceError, NoEstimatorError, tyler, whitened_expansion
+from tyler_core import ConvergenceError, tyler, whitened_expansion
 from tyler_core.linalg import UNIT_ROUNDOFF, Array, adjoint, unit_rows
 from tyler_properties.gate.model import NotJudgedError
 
@@ -35,22 +36,30 @@ class Truth:
     hardship: str | None  # What makes the data hard, or None if they are ordinary.
     owners: tuple[str, ...] = ()  # See RefusalError.
 
+    @classmethod
+    def of(cls, rows: Array, factor: Array, gap: float) -> Self:
+        return cls(factor, gap, hardship_of(rows, factor, gap), _owners(rows, gap))
+
     @property
     def matrix(self) -> Array:
         return np.asarray(self.factor @ adjoint(self.factor))
 
     @functools.cached_property
-    def condition(self) -> float:
-        """The condition number of the solution after scaling it to unit diagonal."""
-        return float(np.linalg.cond(unit_rows(self.factor))) ** 2
+    def floor(self) -> float:
+        return rounding_floor(self.factor)
 
-    def floor(self, roundoff: float = UNIT_ROUNDOFF) -> float:
-        """The whitened residual that rounding alone can cause.
+    def turning_floor(self, rows: Array, error: Array) -> float:
+        """What an error of this size in each coordinate of the centre can add to the residual.
 
-        Rounding each entry changes a matrix with unit diagonal by at most p·u in the Frobenius
-        norm, and whitening multiplies that by at most its condition number.
+        An error δ turns a whitened row z by up to |L⁻¹δ| / |z|, and each row enters the residual
+        twice, with weight p/n.
         """
-        return ROUNDING_MARGIN * len(self.factor) * roundoff * self.condition
+        if not error.any():
+            return 0.0
+        whitening = np.linalg.inv(self.factor)
+        lengths = np.linalg.norm(rows / error.max() @ whitening.T, axis=1)
+        turns = np.linalg.norm(np.abs(whitening) @ (error / error.max())) / lengths
+        return 2 * len(whitening) * float(turns.mean())
 
     def distance_allowance(self, residual: float) -> float:
         """The largest distance from the solution at which the residual can be this small.
@@ -61,6 +70,16 @@ class Truth:
         if math.sqrt(2) * residual >= self.gap:
             raise NotJudgedError("the gap is too small for the declared accuracy to fix a shape")
         return -math.log1p(-math.sqrt(2) * residual / self.gap) / math.sqrt(2)
+
+
+def rounding_floor(factor: Array) -> float:
+    """The whitened residual that rounding alone can cause in a solution with this factor.
+
+    Rounding each entry changes a matrix with unit diagonal by at most p·u in the Frobenius norm,
+    and whitening multiplies that by at most its condition number.
+    """
+    condition = np.linalg.cond(unit_rows(factor)) ** 2
+    return float(ROUNDING_MARGIN * len(factor) * UNIT_ROUNDOFF * condition)
 
 
 def require_resolvable(floor: float) -> float:
@@ -82,10 +101,11 @@ def _solve(entries: bytes, shape: tuple[int, int], dtype: np.dtype[np.generic]) 
     rows = np.frombuffer(entries, dtype).reshape(shape)
     try:
         solution = tyler(rows, tol=0)
+        require_resolvable(rounding_floor(solution.factor))
         gap = 1 - whitened_expansion(rows, solution.matrix) ** 2
-    except (NoEstimatorError, ConvergenceError, ValueError, ArithmeticError) as error:
+    except (ConvergenceError, NotJudgedError, ValueError) as error:
         return str(error)
-    return Truth(solution.factor, gap, hardship_of(rows, solution.factor, gap), _owners(rows, gap))
+    return Truth.of(rows, solution.factor, gap)
 
 
 def hardship_of(rows: Array, factor: Array, gap: float) -> str | None:

@@ -17,6 +17,8 @@ from tyler_properties.targets.calls import Runner
 # Once so many properties have failed by a hang or a death, the rest are not worth the wait.
 _CRASH_LIMIT = 4
 
+_ABOUT_THE_ORIGIN = ("regularized", "weighted")
+
 _READABLE_SIZE = 60  # entries
 
 _CRASH_CAUSE = "Is there a loop with no cap on its steps, or an abort where it should raise?"
@@ -29,6 +31,8 @@ def select(catalogue: Catalogue, settings: Settings, data: Sequence[Case] = ()) 
         properties.append(catalogue.own_data(data))
     elif data:
         raise SettingsError(f"kind {settings.kind} cannot be checked on data files")
+    if settings.center != "origin" and settings.kind in _ABOUT_THE_ORIGIN:
+        raise SettingsError(f"kind {settings.kind} is judged about the origin; leave out center")
     ids = [prop.id for prop in properties]
     for name in (*settings.expected_failures, *settings.only):
         if name not in ids:

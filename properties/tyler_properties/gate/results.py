@@ -13,6 +13,7 @@ from tyler_properties.gate.trial import Outcome
 from tyler_properties.text import count
 
 REPORT_FORMAT = {"format": "tyler-check/report", "version": 1}
+SEARCH = "(search)"  # Stands for all searched cases among the outcomes of a property.
 
 
 @dataclass(frozen=True)
@@ -75,18 +76,16 @@ class PropertyResult:
                 "replay": None if failure.replay is None else str(failure.replay),
                 "command": failure.command,
             }
-        frozen = {
-            outcome.case.name: {
-                "status": outcome.status,
-                "ratio": _finite(outcome.ratio),
-                "error": _finite(outcome.error),
-                "fault": outcome.fault,
-                "hard": outcome.hard,
-                "message": outcome.message,
-            }
-            for outcome in self.frozen
-        }
-        return {**document, "frozen": frozen}
+        outcomes = {outcome.case.name: outcome for outcome in self.frozen}
+        # A search stands or falls as a whole. Its failure, if any, comes last.
+        for outcome in self.searched:
+            if outcome.status == "failed" or (
+                outcome.status == "passed" and SEARCH not in outcomes
+            ):
+                outcomes[SEARCH] = (
+                    outcome if outcome.fault else Outcome(outcome.case, "passed", "no failure")
+                )
+        return {**document, "outcomes": {name: _outcome_json(o) for name, o in outcomes.items()}}
 
 
 @dataclass(frozen=True)
@@ -133,6 +132,17 @@ class Report:
             "passed": self.passed,
             "properties": [result.to_json() for result in self.properties],
         }
+
+
+def _outcome_json(outcome: Outcome) -> dict[str, Any]:
+    return {
+        "status": outcome.status,
+        "ratio": _finite(outcome.ratio),
+        "error": _finite(outcome.error),
+        "fault": outcome.fault,
+        "hard": outcome.hard,
+        "message": outcome.message,
+    }
 
 
 def _finite(number: float | None) -> float | None:

@@ -39,6 +39,7 @@ class Settings:
     refusal: tuple[str, ...] = ()
     min_dimension: int = 1
     equivariant: bool = False
+    eps: float = 0.1
     bound: float | None = None
     accuracy: float = 1e-6
     tier: str = "all"
@@ -91,6 +92,7 @@ class Settings:
                 _is_positive(self.accuracy) and self.accuracy <= _LOOSEST_ACCURACY,
                 f"above 0 and at most {_LOOSEST_ACCURACY:g}",
             ),
+            "eps": (_is_positive(self.eps) and self.eps < 0.5, "above 0 and below 0.5"),
             "bound": (self.bound is None or _is_positive(self.bound), "a positive number"),
             "suite": (self.suite in (None, SUITE), f"{SUITE}, the one version this release has"),
             "dtypes": (

@@ -21,7 +21,7 @@ def _block(text: str) -> str:
 
 
 def markdown_summary(report: Report) -> str:
-    rows = [details.COLUMNS, (":--", ":--", "--:", "--:", "--:")]
+    rows: list[tuple[str, ...]] = [details.COLUMNS, (":--", ":--", "--:", "--:", "--:")]
     for result in report.properties:
         name, status, *figures = details.cells(result)
         if status != "skipped":

@@ -14,7 +14,7 @@ _LABEL = 16
 Line = tuple[str, str | None]
 
 
-def _labelled(label: str, lines: list[str]) -> Iterator[str]:
+def labelled(label: str, lines: list[str]) -> Iterator[str]:
     if label in details.PROSE:
         lines = textwrap.wrap(lines[0], _WIDTH - _LABEL, break_on_hyphens=False)
     for index, line in enumerate(lines):
@@ -24,7 +24,7 @@ def _labelled(label: str, lines: list[str]) -> Iterator[str]:
 def _failure_lines(result: PropertyResult) -> Iterator[Line]:
     yield f"{result.id} failed: {details.headline(result)}", "failed"
     for label, lines in details.facts(result.failure) if result.failure else ():
-        yield from ((line, None) for line in _labelled(label, lines))
+        yield from ((line, None) for line in labelled(label, lines))
 
 
 def failure_text(result: PropertyResult) -> str:
@@ -56,7 +56,7 @@ def report_lines(report: Report) -> Iterator[Line]:
         yield from _failure_lines(first)
         if others:
             also = [f"{result.id}: {details.headline(result)}" for result in others]
-            yield from ((line, None) for line in _labelled("same cause", also))
+            yield from ((line, None) for line in labelled("same cause", also))
     yield "", None
     yield report.summary, "passed" if report.passed else "failed"
 

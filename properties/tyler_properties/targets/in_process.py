@@ -35,7 +35,7 @@ def _split(returned: Any, outputs: tuple[str, ...]) -> list[Any]:
 
 
 def _as_double(value: object) -> Array:
-    array = np.asarray(np.ma.filled(value, np.nan) if np.ma.isMaskedArray(value) else value)  # type: ignore[call-overload]
+    array = np.asarray(np.ma.filled(value, np.nan) if np.ma.isMaskedArray(value) else value)
     return array.astype(complex if np.iscomplexobj(array) else float, casting="same_kind")
 
 

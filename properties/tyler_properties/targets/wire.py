@@ -13,7 +13,7 @@ _NON_FINITE = {"NaN": math.nan, "Infinity": math.inf, "-Infinity": -math.inf}
 _DTYPES = ("float64", "float32", "int64", "complex128")
 
 
-def _encode_numbers(values: Array) -> list[Any]:
+def encode_numbers(values: Array) -> list[Any]:
     numbers: list[Any] = values.ravel().tolist()
     for index in np.flatnonzero(~np.isfinite(values)):
         number = numbers[index]
@@ -24,9 +24,9 @@ def _encode_numbers(values: Array) -> list[Any]:
 def encode_array(array: Array) -> dict[str, Any]:
     """Entries go row by row. NaN and the infinities go as strings."""
     encoded = {"shape": list(array.shape), "dtype": array.dtype.name}
-    encoded["real"] = _encode_numbers(array.real)
+    encoded["real"] = encode_numbers(array.real)
     if np.iscomplexobj(array):
-        encoded["imag"] = _encode_numbers(array.imag)
+        encoded["imag"] = encode_numbers(array.imag)
     return encoded
 
 

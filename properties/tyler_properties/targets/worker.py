@@ -21,8 +21,8 @@ _PROBE = np.array(
 )
 _COMPLEX_PROBE = np.array([[complex(1 / 3, -2 / 7), complex(0.0, np.inf)]])
 
-# The time limit is for small inputs. It grows by itself for every so many operations in n p².
-_OPERATIONS_PER_TIMEOUT = 2e6
+# The time limit is for small inputs. It is granted once more for every so many entries.
+_ENTRIES_PER_TIMEOUT = 5000
 
 
 def _check_echo(sent: Sequence[Array], echoed: Sequence[Array]) -> None:
@@ -74,10 +74,7 @@ class WorkerRunner:
     def call(self, request: Request) -> Reply:
         if self._process is None:
             self._start()
-        operations = max(
-            array.size * min(array.shape or (1,)) for array in request.arguments.values()
-        )
-        timeout = self._timeout * (1 + operations // _OPERATIONS_PER_TIMEOUT)
+        timeout = self._timeout * (1 + request.arguments["x"].size // _ENTRIES_PER_TIMEOUT)
         return self._exchange(wire.encode_request(request), timeout)[0]
 
     def _start(self) -> None:

@@ -1,5 +1,6 @@
 """The properties of Tyler's estimator about a known centre."""
 
+from tyler_properties.catalog.diagnosis import diagnose
 from tyler_properties.catalog.tyler import (
     accuracy,
     conventions,
@@ -9,7 +10,6 @@ from tyler_properties.catalog.tyler import (
     normalization,
     steps,
 )
-from tyler_properties.catalog.tyler.diagnosis import diagnose
 from tyler_properties.catalog.tyler.own_data import own_data
 from tyler_properties.catalog.tyler.proofs import prove
 from tyler_properties.gate.model import Catalogue

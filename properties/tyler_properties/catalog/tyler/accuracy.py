@@ -9,19 +9,14 @@ from tyler_core.linalg import Array
 from tyler_properties import families, strategies
 from tyler_properties.catalog import cases
 from tyler_properties.catalog.cases import searching, sized, student
+from tyler_properties.catalog.common import requires_complex
 from tyler_properties.catalog.tyler.asking import ask
 from tyler_properties.gate.model import Case, Measurement, NotJudgedError, Property
-from tyler_properties.gate.settings import Settings
 from tyler_properties.gate.trial import Trial
-from tyler_properties.targets.calls import Runner
 
 
 def solves_equation(trial: Trial, case: Case) -> Measurement:
     return ask(trial, case.x).solves_equation()
-
-
-def requires_complex(_: Runner, settings: Settings) -> str | None:
-    return None if settings.complex else "complex data is not declared"
 
 
 def _matches_reference(trial: Trial, case: Case) -> Measurement:

@@ -38,23 +38,14 @@ def request_for(rows: Array, settings: Settings) -> Request:
 def centering_floor(
     data: Array, rows: Array, truth: Truth, center: str, roundoff: float = UNIT_ROUNDOFF
 ) -> float:
-    """What the target's rounding of the centre can add to the residual.
-
-    An error δ in the centre turns a whitened row z by up to |L⁻¹δ| / |z|, and each row enters
-    the residual twice, with weight p/n.
-    """
+    """What the target's rounding of the centre can add to the residual."""
     location = center_of(data, center)
     exact_sums = np.abs(data).sum() < _EXACT_SUMS_BELOW and not location.any()
     if center == "mean" and not (exact_sums and (data == np.round(data)).all()):
         error = ROUNDING_MARGIN * roundoff * np.abs(data).max(axis=0)
     else:
         error, rows = roundoff * np.abs(location), rows[rows.any(axis=1)]
-    if not error.any():
-        return 0.0
-    whitening = np.linalg.inv(truth.factor)
-    lengths = np.linalg.norm(rows / error.max() @ whitening.T, axis=1)
-    turns = np.linalg.norm(np.abs(whitening) @ (error / error.max())) / lengths
-    return 2 * len(whitening) * float(turns.mean())
+    return truth.turning_floor(rows, error)
 
 
 def ask(
@@ -76,7 +67,9 @@ def ask(
     sent = oriented(data, settings).astype(dtype or data.dtype)
     truth = truth_of(rows)
     roundoff = 2.0**-24 if dtype == "float32" else UNIT_ROUNDOFF
-    floor = truth.floor(roundoff) + centering_floor(data, rows, truth, settings.center, roundoff)
+    floor = truth.floor * roundoff / UNIT_ROUNDOFF + centering_floor(
+        data, rows, truth, settings.center, roundoff
+    )
     question = Question(
         Request(function, {"x": sent}, layout=layout),
         truth,
@@ -86,8 +79,3 @@ def ask(
         rows,
     )
     return pose(trial, question)
-
-
-def ask_centered(trial: Trial, data: Array) -> Answer:
-    """The target's estimator of `data` about the centre that it declares."""
-    return ask(trial, data - center_of(data, trial.settings.center), data=data)

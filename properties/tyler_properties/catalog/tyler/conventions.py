@@ -1,22 +1,20 @@
 """The smoke case: one message for a mismatch of conventions, in place of twenty failures."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
 from tyler_core import shape_distance
 from tyler_core.linalg import Array, adjoint, unit_diagonal
 from tyler_properties import families
-from tyler_properties.catalog.answers import oriented
+from tyler_properties.catalog.common import MismatchError, call_as_declared
 from tyler_properties.catalog.truth import truth_of
-from tyler_properties.catalog.tyler.asking import ask_centered, center_of
+from tyler_properties.catalog.tyler.asking import ask, center_of
 from tyler_properties.gate.model import (
     EXACT,
     Case,
     Measurement,
     Property,
-    ViolationError,
 )
 from tyler_properties.gate.settings import CHOICES, Settings
 from tyler_properties.gate.trial import Trial
@@ -24,21 +22,9 @@ from tyler_properties.targets.calls import Request
 
 # The rival readings of the smoke case are all more than 0.5 apart, so even a loose solver that
 # comes within this distance of one is unmistakable.
-_RECOGNISED_WITHIN = 0.2
+RECOGNISED_WITHIN = 0.2
 
 _CENTERS = {"origin": "the origin", "mean": "the mean", "median": "the median"}
-
-
-class MismatchError(ViolationError):
-    """The target follows another convention. `declare` holds the settings that would fit."""
-
-    def __init__(self, observation: str, **declare: str | bool) -> None:
-        advice = ", ".join(
-            f"{key} = {str(value).lower() if isinstance(value, bool) else repr(value)}"
-            for key, value in declare.items()
-        )
-        super().__init__(f"{observation}. Declare {advice}" if declare else observation)
-        self.declare = declare
 
 
 def smoke_case(*, is_complex: bool = False) -> Case:
@@ -46,29 +32,6 @@ def smoke_case(*, is_complex: bool = False) -> Case:
     x = families.elliptical_points(60, 3, seed=1, condition=4, df=None, is_complex=is_complex)
     x[:12] += [24, -12, 6]
     return Case(f"{'complex-' * is_complex}smoke-60x3", np.round(x * [1, 2, 4] + [1, 2, -3], 1))
-
-
-def call_as_declared(trial: Trial, x: Array, **others: Array) -> Array:
-    """The p x p matrix that the target returns, or a ViolationError that says what it did."""
-    returned = _attempt(trial, x, trial.settings, others)
-    if isinstance(returned, str):
-        other = "columns" if trial.settings.samples == "rows" else "rows"
-        turned = replace(trial.settings, samples=other)
-        if isinstance(_attempt(Trial(trial.runner, turned), x, turned, others), str):
-            raise ViolationError(f"on easy data {returned}")
-        raise MismatchError(f"it takes samples in {other}", samples=other)
-    return returned
-
-
-def _attempt(trial: Trial, x: Array, settings: Settings, others: dict[str, Array]) -> Array | str:
-    reply = trial.send(Request("fit", {"x": oriented(x, settings), **others}))
-    expected = (x.shape[1],) * 2
-    if how := trial.refusal(reply):
-        return how
-    if [value.shape for value in reply.values] != [expected]:
-        what = f"shape {reply.values[0].shape}" if reply.values else reply.unusable or "nothing"
-        return f"it returned {what}, not a matrix of shape {expected}"
-    return reply.values[0]
 
 
 def _readings(
@@ -102,10 +65,10 @@ def _readings(
 
 def _fits_conventions(trial: Trial, case: Case) -> Measurement:
     """An answer that matches no convention at all is left to the other properties."""
-    returned = call_as_declared(trial, case.x)
+    returned = call_as_declared(trial, Request("fit", {"x": case.x}))
     for first, second, mismatch in _readings(returned, case.x, trial.settings):
         try:
-            recognised = shape_distance(first, second) < _RECOGNISED_WITHIN
+            recognised = shape_distance(first, second) < RECOGNISED_WITHIN
         except ValueError:  # Not a positive definite matrix, so not this reading.
             continue
         if recognised and mismatch:
@@ -113,6 +76,11 @@ def _fits_conventions(trial: Trial, case: Case) -> Measurement:
         if recognised:
             break
     return EXACT
+
+
+def _solves_about_center(trial: Trial, case: Case) -> Measurement:
+    rows = case.x - center_of(case.x, trial.settings.center)
+    return ask(trial, rows, data=case.x).solves_equation()
 
 
 def _off_center() -> list[Case]:
@@ -140,7 +108,7 @@ PROPERTIES = (
         id="centering",
         statement="It solves Tyler's equation about the declared mean or coordinatewise median.",
         hint="Is the centre taken along the wrong axis, or is it another kind of median?",
-        measure=lambda trial, case: ask_centered(trial, case.x).solves_equation(),
+        measure=_solves_about_center,
         frozen=_off_center,
         requires=lambda _, settings: (
             "it works about the origin" if settings.center == "origin" else None

@@ -7,12 +7,12 @@ from hypothesis import strategies as st
 
 from tyler_certificates import certify_existence
 from tyler_core import whitened_residual
-from tyler_core.linalg import Array, hermitian_part, unit_rows
+from tyler_core.linalg import Array, hermitian_part
 from tyler_properties import families, strategies
 from tyler_properties.catalog import cases
 from tyler_properties.catalog.answers import definite_factor, expect_refusal, in_convention
 from tyler_properties.catalog.cases import searching, sized
-from tyler_properties.catalog.truth import LARGEST_FLOOR, Truth
+from tyler_properties.catalog.truth import LARGEST_FLOOR, rounding_floor
 from tyler_properties.catalog.tyler.asking import ask, request_for
 from tyler_properties.gate.model import (
     EXACT,
@@ -55,9 +55,9 @@ def refuses_or_solves(trial: Trial, request: Request, rows: Array) -> Measuremen
     (matrix,) = require_arrays(reply, (rows.shape[1],) * 2)
     matrix = hermitian_part(in_convention(matrix, trial.settings))
     # The family of solutions has every condition number, so the floor is that of the one given.
-    given = Truth(unit_rows(definite_factor(matrix)[0]), gap=0.0, hardship=_NO_ESTIMATOR)
+    floor = rounding_floor(definite_factor(matrix)[0])
     residual = whitened_residual(rows, matrix)
-    allowance = trial.settings.accuracy + min(given.floor(), LARGEST_FLOOR)
+    allowance = trial.settings.accuracy + min(floor, LARGEST_FLOOR)
     return Measurement("the whitened residual", residual, allowance)
 
 

@@ -6,9 +6,9 @@ from tyler_core.geometry import factor_log_ratios
 from tyler_properties import strategies
 from tyler_properties.catalog import cases
 from tyler_properties.catalog.cases import searching, sized
+from tyler_properties.catalog.common import leaves_input_alone, requires_shared_memory
 from tyler_properties.catalog.tyler.asking import ask
 from tyler_properties.gate.model import (
-    EXACT,
     Case,
     Measurement,
     NotJudgedError,
@@ -26,14 +26,10 @@ _SQUARES_OVERFLOW_ABOVE = 2.0**26  # Sums of a thousand squares of larger intege
 _EXACT_INTEGERS_BELOW = 2.0**53
 
 
-def _leaves_input_alone(trial: Trial, case: Case) -> Measurement:
-    # A library that wraps Fortran copies only the arrays that are not column-major already.
+def _in_both_orders(trial: Trial, case: Case) -> None:
+    """A library that wraps Fortran copies only the arrays that are not column-major already."""
     for layout in ("C", "F"):
-        if ask(trial, case.x, layout=layout).reply.mutated:
-            for call in trial.calls:
-                call.wrong = False
-            raise ViolationError(f"it changed the array that it was given (order {layout})")
-    return EXACT
+        ask(trial, case.x, layout=layout)
 
 
 def _repeats_itself(trial: Trial, case: Case) -> Measurement:
@@ -88,10 +84,6 @@ def _ignores_layout(trial: Trial, case: Case) -> Measurement:
     )
 
 
-def _requires_shared_memory(runner: Runner, _: Settings) -> str | None:
-    return None if runner.shares_memory else "this language passes arrays by value"
-
-
 def _requires_dtype(dtype: str) -> Requirement:
     def reason(runner: Runner, settings: Settings) -> str | None:
         # Undeclared, every NumPy dtype is fair game; other languages get doubles only.
@@ -112,17 +104,12 @@ def _integer_cases() -> list[Case]:
 
 
 PROPERTIES = (
-    Property(
-        id="no-mutation",
-        statement="The caller's array is left as it was.",
-        hint="Is there an in-place operation such as x /= norms, or overwrite_a=True?",
-        measure=_leaves_input_alone,
-        frozen=lambda: [
-            *cases.ordinary(),
-            *cases.complex_valued(),
-            _with_zero_row(cases.THREE_POINTS),
-        ],
-        requires=_requires_shared_memory,
+    leaves_input_alone(
+        _in_both_orders,
+        *cases.ordinary(),
+        *cases.complex_valued(),
+        _with_zero_row(cases.THREE_POINTS),
+        reducible=True,
     ),
     Property(
         id="repeatable",
@@ -157,6 +144,6 @@ PROPERTIES = (
         measure=_ignores_layout,
         frozen=cases.small,
         search=cases.unique_cases,
-        requires=_requires_shared_memory,
+        requires=requires_shared_memory,
     ),
 )

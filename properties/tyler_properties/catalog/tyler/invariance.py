@@ -10,7 +10,7 @@ from tyler_core.linalg import Array
 from tyler_properties import families, strategies
 from tyler_properties.catalog import cases
 from tyler_properties.catalog.cases import THREE_POINTS, power_of_ten
-from tyler_properties.catalog.tyler.accuracy import requires_complex
+from tyler_properties.catalog.common import requires_complex
 from tyler_properties.catalog.tyler.asking import ask
 from tyler_properties.gate.model import Case, Measurement, NotJudgedError, Property, Search
 from tyler_properties.gate.settings import Settings

@@ -1,32 +1,36 @@
-"""A team's own data sets, judged like ours."""
+"""Judge an answer on any data at all, such as a team's own."""
 
 from collections.abc import Sequence
 
+from tyler_core.linalg import Array
 from tyler_properties.catalog.answers import oriented
-from tyler_properties.catalog.tyler.asking import ask_centered, center_of
+from tyler_properties.catalog.tyler.asking import ask, center_of
 from tyler_properties.catalog.tyler.existence import must_refuse, refuses_or_solves, verdict_of
 from tyler_properties.gate.model import Case, Measurement, Property
 from tyler_properties.gate.trial import Trial
 from tyler_properties.targets.calls import Request
 
 
-def _is_right(trial: Trial, case: Case) -> Measurement:
-    rows = case.x - center_of(case.x, trial.settings.center)
+def is_right(trial: Trial, data: Array, rows: Array) -> Measurement:
+    """`data` is what the target gets, and `rows` are those data about their centre."""
     verdict = verdict_of(rows)
     if verdict == "unique":
-        return ask_centered(trial, case.x).solves_equation()
-    request = Request("fit", {"x": oriented(case.x, trial.settings)})
+        return ask(trial, rows, data=data).solves_equation()
+    request = Request("fit", {"x": oriented(data, trial.settings)})
     if verdict == "non_unique":
         return refuses_or_solves(trial, request, rows)
     return must_refuse(trial, request, rows, verdict)
 
 
 def own_data(data: Sequence[Case]) -> Property:
+    def measure(trial: Trial, case: Case) -> Measurement:
+        return is_right(trial, case.x, case.x - center_of(case.x, trial.settings.center))
+
     return Property(
         id="own-data",
         statement="On your data sets it solves the equation, or refuses if there is no solution.",
         hint="`tyler certify existence` shows what is special about these data.",
-        measure=_is_right,
+        measure=measure,
         frozen=lambda: data,
         itemized=True,
     )

@@ -50,7 +50,7 @@ def _noise(trial: Trial, x: Array, truth: Truth) -> float:
     if truth.hardship is not None:
         raise NotJudgedError(f"steps are not judged on {truth.hardship}")
     centering = centering_floor(about_origin(x, trial.settings), x, truth, trial.settings.center)
-    floor = require_resolvable(truth.floor() + centering)
+    floor = require_resolvable(truth.floor + centering)
     return min(trial.settings.accuracy, _STEP_ACCURACY) + floor
 
 
@@ -81,7 +81,7 @@ def _decreases_capacity(trial: Trial, case: Case) -> Measurement:
                 fall = _objective(case.x, truth, shape) - _objective(case.x, truth, stepped)
             except ValueError:  # The step is singular in the coordinates of the solution.
                 fall = -np.inf
-            slack = noise * (gradient + noise) + truth.floor()
+            slack = noise * (gradient + noise) + truth.floor
             if fall < -slack:
                 return Measurement("the rise of the objective in one step", -fall, slack)
             promised = gradient**2 / 6 if gradient <= 1 else 0.0

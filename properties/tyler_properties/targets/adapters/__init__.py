@@ -25,7 +25,8 @@ _EVERY_HOOK = {"fit": "fit", "step": "step", "det": "fit_det", "normal": "fit_no
 _OURS = {"complex": True, "normalization": "trace"}
 _STATSMODELS = {"refusal": ["warning:n_iter reached maxiter"]}
 _ICSNP = {"normalization": "det", "min_dimension": 2}
-_FILTER = Binding({"fit": "filtered"}, {"equivariant": True, "bound": 3.0})
+# The bound is 3ε log(1/ε) + 2√(d(d+1)/n) at the size of the table.
+_FILTER = Binding({"fit": "filtered"}, {"equivariant": True, "eps": 0.1, "bound": 0.98})
 
 ADAPTERS = {
     "reference": Adapter(
@@ -77,7 +78,7 @@ ADAPTERS = {
     "filter": Adapter("reference", {"covariance": _FILTER}),
     "mincovdet": Adapter(
         "mincovdet",
-        {"covariance": Binding({"fit": "fit"})},
+        {"covariance": Binding({"fit": "fit"}, {"equivariant": True})},
         package="sklearn",
         distribution="scikit-learn",
     ),

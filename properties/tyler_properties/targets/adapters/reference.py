@@ -1,6 +1,14 @@
 """Our own solvers."""
 
-from tyler_core import tyler, tyler_step
+from tyler_core import (
+    KrausMap,
+    filter_covariance,
+    regularized_tyler,
+    scale_operator,
+    symmetrized_tyler,
+    tyler,
+    tyler_step,
+)
 from tyler_core.linalg import Array
 
 step = tyler_step
@@ -16,3 +24,29 @@ def fit_det(x: Array) -> Array:
 
 def fit_normal(x: Array) -> Array:
     return tyler(x, normalize="normal").matrix
+
+
+def regularized(x: Array, shrinkage: float) -> Array:
+    return regularized_tyler(x, shrinkage).matrix
+
+
+def joint(x: Array) -> tuple[Array, Array]:
+    solution = tyler(x, center="joint")
+    return solution.center, solution.matrix
+
+
+def symmetrized(x: Array) -> Array:
+    return symmetrized_tyler(x).matrix
+
+
+def weighted(x: Array, weights: Array) -> Array:
+    return tyler(x, weights=weights).matrix
+
+
+def scaling(operators: Array) -> tuple[Array, Array]:
+    factors = scale_operator(KrausMap(operators))
+    return factors.left, factors.right
+
+
+def filtered(x: Array) -> Array:
+    return filter_covariance(x, 0.1).matrix

@@ -86,9 +86,10 @@ def _other_data(rows: Array) -> Iterator[tuple[Array, Diagnosis]]:
     by_length = rows[np.argsort(np.abs(rows).max(axis=1), kind="stable")]
     dropped = "Rows are dropped. Does a threshold on length or weight discard them?"
     skipped = "A row is skipped. Is a loop bound or a slice off by one?"
+    rows_of = {1: "row", 2: "two rows", 3: "three rows"}
     variants = [
-        *((by_length[k:], f"without the {count(k, 'shortest row')}", dropped) for k in (1, 2, 3)),
-        *((by_length[:-k], f"without the {count(k, 'longest row')}", dropped) for k in (1, 2, 3)),
+        *((by_length[k:], f"without the shortest {rows_of[k]}", dropped) for k in rows_of),
+        *((by_length[:-k], f"without the longest {rows_of[k]}", dropped) for k in rows_of),
         (rows[:-1], "without the last row", skipped),
         (rows[1:], "without the first row", skipped),
         (np.unique(rows, axis=0), "without repeated rows", "Repeated rows must count each time."),
@@ -132,6 +133,8 @@ def _ridge(rows: Array, answer: Array) -> Iterator[tuple[Array, Diagnosis]]:
         return
     scaled = answer / np.abs(answer).max()
     weights = np.linalg.lstsq(terms.reshape(2, -1).T, scaled.ravel())[0].real
+    if not weights[1] / weights[0] > 0:
+        return
     evidence = (
         f"The answer is its own next step plus {weights[1] / weights[0]:.1e} times the identity."
     )

@@ -1,0 +1,105 @@
+"""What changed between two runs, case by case, and whether that makes the second one worse."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from tyler_properties.gate.results import SEARCH
+from tyler_properties.regression.baseline import Run, Verdict
+
+NEW_FAILURE, NEW_REFUSAL, LOST_ACCURACY, FIX = "new failure", "new refusal", "lost accuracy", "fix"
+SORTS = (NEW_FAILURE, NEW_REFUSAL, LOST_ACCURACY, FIX)
+
+# Scale is a convention. `tyler check` holds a target to the one that it declares.
+_SCALE_PROPERTIES = ("trace-normalization", "det-normalization", "gaussian-scale")
+
+# Two sound solvers that stop at different steps differ by this factor on a passing case.
+_HARMLESS_FACTOR = 100
+# Below this share of the allowance, an error is far inside what was promised.
+_NEGLIGIBLE_RATIO = 0.03
+# Crossing the allowance by less than this factor is a matter of one step more or fewer.
+_MARGINAL_FACTOR = 2
+# A failing answer with an error below this is still of some use, and so can get worse.
+_USABLE_ERROR = 0.01
+
+
+@dataclass(frozen=True)
+class Change:
+    sort: str
+    property_id: str
+    case: str
+    old: Verdict
+    new: Verdict
+    counts: bool  # Whether it makes the new run worse.
+
+
+def _declined(verdict: Verdict) -> bool:
+    return verdict.status == "refused" or verdict.fault == "refusal"
+
+
+def _rank(verdict: Verdict) -> int:
+    """A right answer, a refusal, a wrong answer, a crash."""
+    return (
+        0
+        if verdict.status == "passed"
+        else 1
+        if _declined(verdict)
+        else 2 + (verdict.fault == "crash")
+    )
+
+
+def _sort(old: Verdict, new: Verdict, accuracy: float) -> str | None:
+    before, after = old.ratio or 0.0, new.ratio or 0.0
+    if _rank(new) != _rank(old):
+        is_marginal = {_rank(old), _rank(new)} == {0, 2} and max(
+            before, after
+        ) < _MARGINAL_FACTOR * min(before, after)
+        if is_marginal:
+            return None
+        return FIX if _rank(new) < _rank(old) else NEW_REFUSAL if _declined(new) else NEW_FAILURE
+    if new.status == "failed":
+        usable = old.error is not None and old.error < _USABLE_ERROR
+        return LOST_ACCURACY if usable and after > 10 * before else None
+    # Where the allowance is mostly rounding, the error is a matter of luck.
+    steady = new.error is not None and new.error <= 2 * accuracy * after
+    lost = steady and after > max(_NEGLIGIBLE_RATIO, _HARMLESS_FACTOR * before)
+    return LOST_ACCURACY if lost else None
+
+
+def _in_property(
+    property_id: str, old: Mapping[str, Verdict], new: Mapping[str, Verdict], accuracy: float
+) -> Iterator[Change]:
+    # Code that cannot cope with a sort of hard data fails there by the luck of its rounding, so
+    # any rewrite moves its failures from case to case.
+    worst_on_hard = max(
+        (_rank(v) for v in old.values() if v.hard and v.status != "unjudged"), default=0
+    )
+    for case, before in old.items():
+        after = new.get(case)
+        if after is None or "unjudged" in (before.status, after.status):
+            continue
+        sort = _sort(before, after, accuracy)
+        if sort is None or (case == SEARCH and _rank(before) > 0 and _rank(after) > 0):
+            continue  # Two searches that fail need not have stopped on the same case.
+        by_luck = after.hard and 0 < _rank(after) <= worst_on_hard
+        yield Change(sort, property_id, case, before, after, counts=sort != FIX and not by_luck)
+
+
+def changes(old: Run, new: Run) -> list[Change]:
+    return [
+        change
+        for property_id, verdicts in old.verdicts.items()
+        if property_id not in _SCALE_PROPERTIES
+        for change in _in_property(
+            property_id, verdicts, new.verdicts.get(property_id, {}), old.standard["accuracy"]
+        )
+    ]
+
+
+def no_longer_judged(old: Run, new: Run) -> list[str]:
+    """Properties that the old run judged and the new one did not."""
+
+    def judged(run: Run, property_id: str) -> bool:
+        return any(v.status != "unjudged" for v in run.verdicts.get(property_id, {}).values())
+
+    ids = (name for name in old.verdicts if name not in _SCALE_PROPERTIES)
+    return [name for name in ids if judged(old, name) and not judged(new, name)]

@@ -1,0 +1,81 @@
+"""A comparison of two runs, for a terminal."""
+
+import itertools
+from collections.abc import Iterator
+
+from tyler_properties.regression.changes import FIX, SORTS, Change
+from tyler_properties.regression.diff import Diff
+from tyler_properties.regression.disagreement import Disagreement
+from tyler_properties.reports import details
+from tyler_properties.reports.text import Line, labelled
+from tyler_properties.text import count, format_array, printable
+
+_HEADINGS = dict(
+    zip(SORTS, ("New failures", "New refusals", "Lost accuracy", "Fixes"), strict=True)
+)
+_VERDICTS = {"old": "OLD is right", "new": "NEW is right", "neither": "neither is right"}
+
+
+def _section(heading: str, style: str, changes: list[Change]) -> Iterator[Line]:
+    yield from (("", None), (heading, style))
+    for property_id, group in itertools.groupby(changes, key=lambda change: change.property_id):
+        first, *others = group
+        more = f" and {count(len(others), 'other case')}" * bool(others)
+        yield printable(f"  {property_id}: {first.case}{more}"), None
+        for side, verdict in (("old", first.old), ("new", first.new)):
+            said = verdict.message if verdict.ratio or verdict.status != "passed" else "right"
+            yield printable(f"    {side}  {said}"), None
+
+
+def _disagreement(found: Disagreement) -> Iterator[Line]:
+    yield from (("", None), (f"Smallest disagreement: {_VERDICTS[found.right]}", "heading"))
+    facts = [("x", format_array(found.new.case.x))]
+    for side, outcome in (("old", found.old), ("new", found.new)):
+        reply = outcome.calls[-1].reply
+        matrix = format_array(reply.values[0], 6) if reply and reply.values else []
+        facts.append(
+            (
+                side,
+                [
+                    printable(outcome.message)
+                    if matrix or outcome.status != "passed"
+                    else "it refused",
+                    *matrix,
+                ],
+            )
+        )
+    if (call := found.new.calls[-1]).expected is not None:
+        facts.append(("expected", format_array(details.expected_like_returned(call), 6)))
+    if proof := found.proof:
+        facts.append(("proved", [proof]))
+    yield from ((line, None) for label, lines in facts for line in labelled(label, lines))
+
+
+def diff_lines(diff: Diff) -> Iterator[Line]:
+    yield printable(f"OLD {diff.old}"), "heading"
+    yield printable(f"NEW {diff.new}"), "heading"
+    for sort, heading in _HEADINGS.items():
+        changes = [c for c in diff.changes if c.sort == sort and (c.counts or sort == FIX)]
+        yield from (
+            _section(heading, "passed" if sort == FIX else "failed", changes) if changes else ()
+        )
+    if by_luck := [c for c in diff.changes if not c.counts and c.sort != FIX]:
+        yield from _section(
+            "Not counted: hard data of a sort that OLD could not handle either", "xfailed", by_luck
+        )
+    if diff.no_longer_judged:
+        yield from (
+            ("", None),
+            (printable(f"Not judged for NEW: {', '.join(diff.no_longer_judged)}"), "xfailed"),
+        )
+    if diff.disagreement:
+        yield from _disagreement(diff.disagreement)
+    elif diff.searched:
+        yield from (("", None), ("No input was found on which they disagree.", None))
+    yield "", None
+    if diff.worse:
+        yield f"NEW is worse, on {count(sum(c.counts for c in diff.changes), 'case')}.", "failed"
+    elif diff.compared:
+        yield "NEW is no worse.", "passed"
+    else:
+        yield "Nothing could be compared. Run `tyler check` on each side to see why.", "failed"

@@ -1,0 +1,57 @@
+"""`tyler diff`: is the new code worse than the old?"""
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from tyler_cli import gate_options as gate
+from tyler_cli.data import ReadOptions, data_options
+from tyler_cli.exits import Exit
+from tyler_cli.output import console_for, json_option, save_json
+from tyler_properties.check import Check
+from tyler_properties.regression.baseline import Run
+from tyler_properties.regression.diff import compare
+from tyler_properties.reports.diff_text import diff_lines
+from tyler_properties.targets.target import COMMAND_PREFIX
+
+
+@click.command()
+@click.argument("old")
+@click.argument("new")
+@json_option
+@gate.gate_options
+@gate.data_files_option
+@data_options
+def diff(
+    old: str,
+    new: str,
+    json_path: Path | None,
+    declared: dict[str, Any],
+    config_path: Path | None,
+    data_paths: tuple[Path, ...],
+    read_options: ReadOptions,
+) -> None:
+    """Compare two implementations on the same cases. Exit 1 only if NEW is worse.
+
+    Each side is a target as for `tyler check`, "cmd:PROGRAM ARGS", or a baseline: the file that
+    `tyler check --json baseline.json` writes.
+    """
+    console, config = console_for(json_path), gate.read_config(config_path)
+    data = gate.read_data(data_paths, config, read_options, console)
+    is_baseline = {
+        name: name.endswith(".json") and not name.startswith(COMMAND_PREFIX) for name in (old, new)
+    }
+    saved = {name: Run.read(Path(name)) for name in (old, new) if is_baseline[name]}
+    for run in saved.values():
+        declared = {"kind": run.standard["kind"], **declared}
+    sides = [
+        saved.get(name) or replace(Check.assemble(name, declared, config=config), data=data)
+        for name in (old, new)
+    ]
+    result = compare(sides[0], sides[1], gate.show_progress)
+    gate.print_lines(console, diff_lines(result))
+    save_json(json_path, result.to_json())
+    sys.exit(Exit.FAILED if result.worse else Exit.OK if result.compared else Exit.UNDECIDED)
