@@ -43,12 +43,14 @@ def factor_log_ratios(first: Array, second: Array) -> Array:
     """
     # Dividing out the units of B, then the scale of A, leaves nothing to overflow.
     units = np.abs(second).max(axis=1, keepdims=True)
-    scale = np.abs(first).max() / units.max()
+    sizes = np.abs(first).max(), units.max()
     triangle = np.linalg.qr((second / units).T).R
-    relative = solve_triangular(triangle.T, first / scale / units, lower=True, check_finite=False)
+    relative = solve_triangular(
+        triangle.T, first / sizes[0] / (units / sizes[1]), lower=True, check_finite=False
+    )
     singular_values = np.linalg.svd(relative, compute_uv=False)
     with np.errstate(divide="ignore"):
-        logs: Array = 2 * (np.log(singular_values) + np.log(scale))
+        logs: Array = 2 * (np.log(singular_values) + (np.log(sizes[0]) - np.log(sizes[1])))
     return logs
 
 

@@ -48,6 +48,7 @@ def tyler_step(x: ArrayLike, shape: ArrayLike) -> Array:
     """One step S → Σ x x† / (x† S⁻¹ x), scaled to trace p."""
     rows = _nonzero_rows(x)
     factor = cholesky_factor(as_definite(shape, "shape", rows.shape[1]))
+    factor = factor / np.abs(factor).max()
     try:
         return normalize_trace(scatter(_whiten(rows, factor) @ factor.T))
     except ValueError:
@@ -59,7 +60,8 @@ def tyler_step(x: ArrayLike, shape: ArrayLike) -> Array:
 def tyler_iterates(x: ArrayLike, start: ArrayLike | None = None) -> Iterator[Array]:
     """The endless sequence of iterates, beginning with `start` (by default the identity)."""
     rows = _nonzero_rows(x)
-    shape = normalize_trace(np.eye(rows.shape[1]) if start is None else start)
+    p = rows.shape[1]
+    shape = normalize_trace(np.eye(p) if start is None else as_definite(start, "start", p))
     while True:
         yield shape
         shape = tyler_step(rows, shape)

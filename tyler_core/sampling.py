@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tyler_core.geometry import cholesky_factor, normalize_trace
-from tyler_core.linalg import Array, adjoint, unit_rows
+from tyler_core.linalg import SMALLEST_NORMAL, Array, adjoint, unit_rows
 from tyler_core.validation import as_definite
 
 RadialLaw: TypeAlias = Literal["constant", "gaussian", "student", "cauchy"]
@@ -63,7 +63,9 @@ def sample_elliptical(
         degrees = 1.0 if radial == "cauchy" else df
         if not 0 < degrees < np.inf:
             raise ValueError(f"df must be positive and finite; got {df!r}")
-        rows = rows / np.sqrt(rng.chisquare(degrees, (n, 1)) / degrees)
+        # With a small df the draw can underflow to zero.
+        squares = np.maximum(rng.chisquare(degrees, (n, 1)), SMALLEST_NORMAL)
+        rows = rows / np.sqrt(squares / degrees)
     elif radial != "gaussian":
         raise ValueError(f"radial must be constant, gaussian, student or cauchy; got {radial!r}")
     return np.asarray(rows @ cholesky_factor(definite).T)

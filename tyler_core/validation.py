@@ -57,7 +57,10 @@ def as_definite(matrix: ArrayLike, name: str, order: int | None = None) -> Array
     require_finite(square, name)
     if not (np.diagonal(square).real > 0).all():
         raise ValueError(f"{name} is not positive definite: its diagonal is not positive")
-    scaled, _ = unit_diagonal(square)
+    with np.errstate(over="ignore", invalid="ignore"):
+        scaled, _ = unit_diagonal(square)
+    if not np.isfinite(scaled).all():
+        raise ValueError(f"{name} is not positive definite")
     if np.abs(scaled - adjoint(scaled)).max() > _ASYMMETRY_LIMIT:
         raise ValueError(f"{name} is not {'Hermitian' if np.iscomplexobj(square) else 'symmetric'}")
     try:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tyler_core.errors import ConvergenceError, NoEstimatorError
-from tyler_core.estimator import existence
+from tyler_core.estimator import diagnosis, existence
 from tyler_core.estimator.result import Solution
 from tyler_core.estimator.sample import Sample, Whitened, scatter_factor, weighted_scatter
 from tyler_core.estimator.units import column_exponents
@@ -23,7 +23,8 @@ from tyler_core.linalg import (
     times_power_of_two,
 )
 
-MAX_STEPS = 500
+# Enough for a shape whose axes span the whole range of float64.
+_MAX_STEPS = 2000
 _WARM_STEPS = 20
 # Rounding in the whitened rows grows with the condition number of the drift. An answer may rest
 # on the first of these; the second is a sign that the shape is running away.
@@ -38,7 +39,7 @@ def solve_carefully(sample: Sample, attempt: Solution | None = None) -> Solution
 
     It goes on from the quick solver's `attempt` if that is sound, and otherwise starts afresh.
     """
-    existence.require_enough_data(sample)
+    diagnosis.require_enough_data(sample)
     if attempt and _is_good_start(attempt, sample):
         exponents = np.frexp(np.abs(attempt.factor).max(axis=1))[1]
         start = times_power_of_two(attempt.factor, -exponents[:, None])
@@ -49,8 +50,8 @@ def solve_carefully(sample: Sample, attempt: Solution | None = None) -> Solution
     exponents = column_exponents(sample)
     sample = sample.in_units(exponents)
     start = scatter_factor(sample.blocks(), sample.p)
-    existence.require_full_rank(sample, start)
-    return _solve_from(Whitened(sample, start), exponents, MAX_STEPS)
+    diagnosis.require_full_rank(sample, start)
+    return _solve_from(Whitened(sample, start), exponents, _MAX_STEPS)
 
 
 def _solve_from(whitened: Whitened, exponents: Array, max_steps: int) -> Solution:
@@ -59,7 +60,7 @@ def _solve_from(whitened: Whitened, exponents: Array, max_steps: int) -> Solutio
     noise = existence.direction_noise(whitened.factor, sample.cancellation)
     leak = float(existence.leak_bound(sample.p, residual, noise))
     if sample.p > 1 and not existence.is_linked(whitened, leak):
-        raise existence.refusal(sample, existence.flattest_crowd(whitened))
+        raise diagnosis.refusal(sample, diagnosis.flattest_crowd(whitened))
     return Solution(whitened.factor, exponents, np.array(residual), np.array(steps))
 
 
@@ -99,10 +100,10 @@ def _converge(whitened: Whitened, max_steps: int) -> tuple[float, int]:
 
 
 def _refuse_if_crowded(whitened: Whitened) -> None:
-    crowd = existence.flattest_crowd(whitened)
+    crowd = diagnosis.flattest_crowd(whitened)
     noise = existence.direction_noise(whitened.factor, whitened.sample.cancellation)
     if (crowd and crowd.is_flat) or noise >= 1:
-        raise existence.refusal(whitened.sample, crowd)
+        raise diagnosis.refusal(whitened.sample, crowd)
 
 
 def is_at_floor(residual: float, previous: float, p: int) -> bool:

@@ -51,7 +51,7 @@ class Observations:
         # Beside so few columns, a kept weight and index for each row would double the memory.
         streamed = p < 4 and n > 100_000
         count = int(np.count_nonzero(self.weights))
-        return Sample(blocks, count, p, cancellation(self.data, self.center), streamed=streamed)
+        return Sample(blocks, count, n, p, cancellation(self.data, self.center), streamed=streamed)
 
 
 def observe(data: Array, center: ArrayLike | str | None, weights: Array) -> Observations:

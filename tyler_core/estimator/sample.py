@@ -22,17 +22,22 @@ class Block(NamedTuple):
     weights: Array
     sources: Array
 
+    def select(self, which: Array) -> "Block":
+        return Block(self.rows[which], self.weights[which], self.sources[which])
+
 
 @dataclass(frozen=True)
 class Sample:
-    """Directions in p dimensions. Their weights add up to p, so balance means Σ w z z† = I.
+    """`count` directions made from the n rows of x, in p dimensions.
 
+    Their weights add up to p, so balance means Σ w z z† = I.
     `cancellation` says, for each column, how many times a subtraction has magnified the rounding
     in the data. A sample that is `streamed` is too large to keep, and is rebuilt on each pass.
     """
 
     blocks: Callable[[], Iterator[Block]]
     count: int
+    n: int
     p: int
     cancellation: Array
     noun: str = "rows"
@@ -75,6 +80,12 @@ def cancellation(data: Array, center: Array) -> Array:
     return factors
 
 
+def heaviest(blocks: Iterable[Block]) -> Block:
+    """A block of the one row with the most weight."""
+    block = max(blocks, key=lambda block: block.weights.max())
+    return block.select(block.weights.argmax(keepdims=True))
+
+
 def weighted_scatter(blocks: Iterable[Block]) -> Array:
     """Σ w z z† over all the rows z."""
     return np.asarray(sum(scatter(rows * np.sqrt(w)[:, None]) for rows, w, _ in blocks))
@@ -94,6 +105,7 @@ class Whitened:
 
     The anchor may be badly conditioned. It is applied once, so its rounding is one fixed change
     to the data, not fresh noise at each step, and the residual can still fall to rounding level.
+    `drift` is the product of the steps since the anchor was set, and `travel` that of all steps.
     """
 
     def __init__(self, sample: Sample, anchor: Array) -> None:
@@ -101,7 +113,7 @@ class Whitened:
             raise NoEstimatorError(f"no estimator: x has no {sample.noun} with a direction")
         self.sample = sample
         self.anchor = anchor
-        self.drift = np.eye(sample.p)
+        self.drift = self.travel = np.eye(sample.p)
         self._kept = None if sample.streamed else list(_divided(sample.blocks(), anchor))
 
     @property
@@ -119,7 +131,7 @@ class Whitened:
 
     def move(self, step: Array) -> None:
         """Multiply the factor on the right by a well-conditioned lower triangle."""
-        self.drift = self.drift @ step
+        self.drift, self.travel = self.drift @ step, self.travel @ step
         if self._kept is not None:
             for place, block in enumerate(_multiplied(self._kept, inverse(step))):
                 self._kept[place] = block

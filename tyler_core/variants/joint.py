@@ -12,14 +12,14 @@ from numpy.typing import ArrayLike
 from scipy.linalg import solve_triangular
 
 from tyler_core.errors import ConvergenceError, NoEstimatorError
-from tyler_core.estimator.existence import residual_noise
+from tyler_core.estimator.existence import direction_noise, residual_noise
 from tyler_core.estimator.observations import Observations, as_weights, observe, weighted_median
 from tyler_core.estimator.result import Solution
 from tyler_core.estimator.sample import Whitened, differences
 from tyler_core.estimator.scale import normalized_factor
 from tyler_core.estimator.solve import naming, solve
 from tyler_core.geometry import cholesky_factor
-from tyler_core.linalg import UNIT_ROUNDOFF, Array, log_lengths, unit_rows
+from tyler_core.linalg import Array, log_lengths, unit_rows
 from tyler_core.validation import as_data, as_definite
 from tyler_core.variants.spatial_median import spatial_median
 
@@ -27,6 +27,8 @@ _MAX_STEPS = 200
 _MEMORY = 5
 # The second search starts this many typical radii away, and must come back a hundred times nearer.
 _PUSH = 0.05
+# The largest residual that rounding may excuse.
+_LOOSEST = 1e-4
 
 
 def joint_residual(
@@ -128,12 +130,12 @@ def _alternate(data: Array, weights: Array, center: Array, tol: float) -> _State
     visited: set[bytes] = set()
     best = np.inf
     for steps in range(1, _MAX_STEPS):
-        state = _state(data, weights, center, tol / 10)
+        state = _state(data, weights, center, tol / 100)
         target, row = _median(data, weights, state)
         if row is None:
             history = [*history[-_MEMORY:], (center, target)] if state.pull < 2 * best else []
             target = _extrapolate(history, state) if history else target
-        arrived = max(state.pull, state.distance(target)) <= tol / 4
+        arrived = max(state.pull, state.distance(target)) <= tol / 20
         if arrived or best / 2 <= state.pull <= state.noise:
             residual = np.hypot(state.solution.residual, state.pull)
             found = replace(state.solution, residual=residual, iterations=np.array(steps))
@@ -164,23 +166,20 @@ def _state(data: Array, weights: Array, center: Array, tol: float) -> _State:
     try:
         solution = solve(observations, tol)
     except NoEstimatorError as error:
-        error.args = (f"about the joint centre, {error}",)
+        error.args = (f"at the best centre found there is {error}",)
         raise
     factor = normalized_factor(solution, "det")
-    rows = differences(data, center)
-    solved = solve_triangular(factor, rows.T, lower=True, check_finite=False).T
-    factor = factor * np.exp(weighted_median(log_lengths(solved), observations.weights))
-    # How far rounding, in the centre and in the whitening, can turn the directions on average.
-    spread = np.abs(np.linalg.inv(unit_rows(factor))) / np.abs(factor).max(axis=1)
-    blur = log_lengths((np.abs(rows) + np.abs(center)) @ spread.T)
-    whitened = Whitened(observations.sample(), factor)
-    kept = observations.weights > 0
-    lengths = log_lengths(solve_triangular(factor, rows[kept].T, lower=True).T)
-    turns = np.average(np.exp(blur[kept] - lengths), weights=observations.weights[kept])
-    noise = residual_noise(len(center)) + 4 * UNIT_ROUNDOFF * np.sqrt(len(center)) * turns
-    return _State(
-        observations, solution, factor, _pull(whitened, observations, weights), min(noise, 1e-5)
-    )
+    kept = np.flatnonzero(observations.weights)
+    solved = solve_triangular(factor, differences(data[kept], center).T, lower=True).T
+    radii = log_lengths(solved)
+    middle = weighted_median(radii, weights[kept])
+    factor = factor * np.exp(middle)
+    # Rounding in the centre turns a row the more, the nearer it is.
+    nearness = np.average(np.exp(np.minimum(middle - radii, 100)), weights=weights[kept])
+    lost = 1 + nearness * np.abs(center) / np.abs(factor).max(axis=1)
+    noise = residual_noise(len(center)) + np.sqrt(len(center)) * direction_noise(factor, lost)
+    pull = _pull(Whitened(observations.sample(), factor), observations, weights)
+    return _State(observations, solution, factor, pull, min(noise, _LOOSEST))
 
 
 def _median(data: Array, weights: Array, state: _State) -> tuple[Array, int | None]:

@@ -26,6 +26,7 @@ from tyler_core.validation import as_data, as_definite
 
 # An answer that rounding could move further than this is refused.
 _LARGEST_ERROR = 1e-6
+_MAX_STEPS = 300
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,7 +116,7 @@ def _solve(sample: Sample, shrinkage: float, tol: float) -> Solution:
     p = sample.p
     whitened = Whitened(sample, np.eye(p))
     previous = np.inf
-    for steps in range(1, newton.MAX_STEPS):
+    for steps in range(1, _MAX_STEPS):
         moment, share = _moment(whitened, shrinkage)
         residual = float(np.linalg.norm(moment - np.eye(p)))
         # The prior alone curves the objective by at least this much in every direction.
@@ -138,7 +139,7 @@ def _solve(sample: Sample, shrinkage: float, tol: float) -> Solution:
         whitened.move(newton.plain_step(moment))
         previous = residual
     _require_determined(whitened, moment, share, gap, shrinkage)
-    raise ConvergenceError(f"the residual is still {residual:.1e} after {newton.MAX_STEPS} steps")
+    raise ConvergenceError(f"the residual is still {residual:.1e} after {_MAX_STEPS} steps")
 
 
 def _direction(whitened: Whitened, moment: Array, share: float, residual: float) -> Array:

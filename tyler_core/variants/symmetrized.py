@@ -92,7 +92,7 @@ class _Pairs:
             first, second = first[unequal], second[unequal]
         rows = differences(self.data.take(first, axis=0), self.data.take(second, axis=0))
         weights = np.full(len(rows), p / max(self.count, 1))
-        return Block(rows, weights, np.concatenate([first, second]))
+        return Block(rows, weights, np.stack([first, second]).T)
 
     def blocks(self) -> Iterator[Block]:
         for part in row_slices(self.total, self.data.shape[1]):
@@ -101,7 +101,7 @@ class _Pairs:
                 yield block
 
     def sample(self) -> Sample:
-        p = self.data.shape[1]
+        n, p = self.data.shape
         streamed = self.total * p > 4 * BLOCK_ENTRIES
         lost = cancellation(self.data, self.offset)
-        return Sample(self.blocks, self.count, p, lost, "differences of rows", streamed)
+        return Sample(self.blocks, self.count, n, p, lost, "differences of rows", streamed)
