@@ -100,7 +100,15 @@ def test_kraus_operators_come_from_an_array():
     assert document["upper"] == certify_expansion(KrausMap(operators)).upper
     run("verify c.json k.mat")
     run("certify expansion k.npy --rows unit", 2)
+    run("certify expansion k.npy --transpose", 2)
     run("certify existence k.npy", 2)
+
+
+def test_missing_rows_of_an_array_can_be_dropped():
+    np.save("holes.npy", np.vstack([X, [1, np.nan, 0]]))
+    assert "NaN" in run("certify expansion holes.npy", 2).output
+    run("certify expansion holes.npy --drop-missing --out c.json")
+    run("verify c.json holes.npy")
 
 
 def test_a_candidate_is_proved_right_or_wrong():
@@ -167,5 +175,7 @@ def test_bad_input_is_named(command, message):
 
 
 def test_column_names_stay_text():
-    Path("odd.csv").write_text(TOTALS.replace("total", "[red]t\x1b[0m"))
-    assert r"[red]t\x1b[0m = a + b" in run("certify existence odd.csv").output
+    Path("odd.csv").write_text(TOTALS.replace("total", "[red]t\u202e"), encoding="utf-8")
+    text = run("certify existence odd.csv").output
+    assert "  [red]t" in text
+    assert "\u202e" not in text

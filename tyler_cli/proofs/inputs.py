@@ -13,6 +13,7 @@ from tyler_certificates.checker.data import Data, exact_data
 from tyler_certificates.checker.fields import Field
 from tyler_cli.data import ReadOptions, Table, data_options, load_array, load_table
 from tyler_cli.exits import InputError
+from tyler_core.linalg import Array
 
 doubles_option = click.option(
     "--doubles",
@@ -76,15 +77,25 @@ class Source:
 
 
 def load_source(path: Path, reading: Reading, *, allow_operators: bool = False) -> Source:
-    if allow_operators and path.suffix.lower() in (".npy", ".mat"):
-        array = load_array(path, reading.options)
-        if array.ndim == 3:
-            description = "{}: {} Kraus operators of {} x {}".format(path, *array.shape)
-            return Source(_exact(array, path), None, description, False)
-    table = load_table(path, reading.options)
+    try:
+        table = load_table(path, reading.options)
+    except InputError:
+        if not (allow_operators and path.suffix.lower() in (".npy", ".mat")):
+            raise
+        operators = load_array(path, reading.options)
+        if operators.ndim != 3:
+            raise
+        return _operator_source(path, operators, reading.options)
     is_decimal = table.is_text and not reading.doubles
     data = _exact(table.exact() if is_decimal else table.values, path)
     return Source(data, table, table.description, is_decimal)
+
+
+def _operator_source(path: Path, operators: Array, options: ReadOptions) -> Source:
+    if options != ReadOptions(sheet=options.sheet):
+        raise InputError(f"{path} holds Kraus operators; the options for tables do not apply")
+    description = "{}: {} Kraus operators of {} x {}".format(path, *operators.shape)
+    return Source(_exact(operators, path), None, description, False)
 
 
 def _exact(numbers: Any, path: Path) -> Data:

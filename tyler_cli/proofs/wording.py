@@ -53,7 +53,7 @@ def describe(certificate: Certificate, source: Source) -> list[str]:
 def explain(certificate: ExistenceCertificate, source: Source) -> str:
     if source.table is None:
         return certificate.explain()
-    return certificate.explain(list(map(printable, source.table.columns)), source.table.name_rows)
+    return certificate.explain(source.table.columns, source.table.name_rows)
 
 
 def _center(center: list[Any] | None) -> str:
