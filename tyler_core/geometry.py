@@ -55,8 +55,12 @@ def factor_log_ratios(first: Array, second: Array) -> Array:
 
 
 def factor_distance(first: Array, second: Array) -> float:
-    """`shape_distance` between two shapes that are given by factors."""
-    logs = factor_log_ratios(first, second)
+    """`shape_distance` between two shapes that are given by factors. Infinite if singular."""
+    try:
+        with np.errstate(invalid="ignore"):
+            logs = factor_log_ratios(first, second)
+    except np.linalg.LinAlgError:
+        return np.inf
     return float(np.linalg.norm(logs - logs.mean())) if np.isfinite(logs).all() else np.inf
 
 
