@@ -57,7 +57,7 @@ def factor_log_ratios(first: Array, second: Array) -> Array:
 def factor_distance(first: Array, second: Array) -> float:
     """`shape_distance` between two shapes that are given by factors. Infinite if singular."""
     try:
-        with np.errstate(invalid="ignore"):
+        with np.errstate(invalid="ignore", divide="ignore"):
             logs = factor_log_ratios(first, second)
     except np.linalg.LinAlgError:
         return np.inf
