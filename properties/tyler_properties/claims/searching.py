@@ -2,17 +2,16 @@
 
 import contextlib
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import replace
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import hypothesis
-from hypothesis.configuration import set_hypothesis_home_dir, storage_directory
 from hypothesis.errors import Unsatisfiable
 from hypothesis.strategies import SearchStrategy
 
 from tyler_properties.claims.evidence import Evidence, tally
+from tyler_properties.gate.search import hypothesis_leaves_no_files
 
 # Hypothesis's folder is one setting for the process, and a Dask worker has several threads.
 _ONE_AT_A_TIME = threading.RLock()
@@ -20,19 +19,6 @@ _ONE_AT_A_TIME = threading.RLock()
 
 class _Violation(Exception):
     """Makes Hypothesis shrink the input."""
-
-
-@contextlib.contextmanager
-def _scratch_home() -> Iterator[None]:
-    """Hypothesis writes a cache even without a database. Keep it out of the user's folder."""
-    with _ONE_AT_A_TIME, TemporaryDirectory() as folder:
-        before: Any = storage_directory(intent_to_write=False)
-        set_hypothesis_home_dir(folder)
-        try:
-            yield
-        finally:
-            # Older releases of Hypothesis return the path itself.
-            set_hypothesis_home_dir(getattr(before, "path", before))
 
 
 def search_inputs(
@@ -70,7 +56,11 @@ def search_inputs(
             raise _Violation
         hypothesis.target(max(item.ratio or 0.0 for item in found))
 
-    with _scratch_home(), contextlib.suppress(_Violation, Unsatisfiable):
+    with (
+        _ONE_AT_A_TIME,
+        hypothesis_leaves_no_files(),
+        contextlib.suppress(_Violation, Unsatisfiable),
+    ):
         probe()
     worst = tally(item for found in seen.values() for item in found)
     if not worst:
