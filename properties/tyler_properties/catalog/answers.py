@@ -111,7 +111,7 @@ def pose(trial: Trial, question: Question) -> Answer:
             if trial.caveat(reply) is None:
                 raise
         else:
-            call.wrong = not answer.residual <= answer.allowance
+            call.residual, call.wrong = answer.residual, not answer.residual <= answer.allowance
             if not call.wrong or trial.caveat(reply) is None:
                 return answer
     raise RefusalError(

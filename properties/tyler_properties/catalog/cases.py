@@ -15,6 +15,8 @@ THREE_POINTS = Case("three-points", np.array([[1.0, 0.0], [1.0, 1.0], [1.0, 2.0]
 
 FOUR_POINTS = Case("four-points", np.array([[1.0, 0.0], [3.0, 1.0], [1.0, 1.0], [1.0, 2.0]]))
 
+_STAR = np.array([[1.0, 0], [0, 1], [1, 1], [1, -1]])  # Its shape is the identity.
+
 FOUND = "found by search"
 
 
@@ -48,6 +50,7 @@ def ordinary() -> tuple[Case, ...]:
         *(sized("repeats", families.repeated_points(p, 2)) for p in (2, 3)),
         *(student(n, p) for n, p in [(9, 1), (8, 2), (17, 3), (64, 8), (129, 13), (200, 30)]),
         *(student(n, p, k) for n, p, k in [(20, 2, 30), (30, 3, 300), (100, 5, 700)]),
+        *(sized(f"isotropic-within-{k:g}", _STAR * [1, 1 + k]) for k in (0, 2e-5, 2e-4)),
         sized("gaussian", families.elliptical_points(100, 4, df=None)),
         sized("cauchy", families.elliptical_points(75, 3, df=1.0)),
         sized("positive", np.abs(families.elliptical_points(25, 3))),
@@ -57,7 +60,7 @@ def ordinary() -> tuple[Case, ...]:
 
 @functools.cache
 def complex_valued() -> tuple[Case, ...]:
-    sizes = [(3, 1), (4, 2), (12, 3), (60, 6)]
+    sizes = [(3, 1), (4, 2), (12, 3), (60, 6), (150, 24)]
     return (
         Case("complex-three-points", np.array([[1, 0], [1, 1j], [1, 1 + 2j]])),
         *(sized("complex", families.elliptical_points(n, p, is_complex=True)) for n, p in sizes),

@@ -30,7 +30,7 @@ def diagnose(outcome: Outcome) -> Diagnosis:
     found = _recognise(call) if call.wrong else Diagnosis()
     if found.evidence is None:
         return _undeclared_signal(call)
-    # If the first call was right, then what the property changed is the better clue.
+    # If the first call was right or nearly so, then what the property changed is the better clue.
     return found if call is outcome.calls[0] else Diagnosis(found.evidence)
 
 

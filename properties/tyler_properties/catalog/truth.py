@@ -96,7 +96,7 @@ def truth_of(rows: Array) -> Truth:
     return truth
 
 
-@functools.lru_cache(maxsize=256)
+@functools.lru_cache(maxsize=1024)
 def _solve(entries: bytes, shape: tuple[int, int], dtype: np.dtype[np.generic]) -> Truth | str:
     rows = np.frombuffer(entries, dtype).reshape(shape)
     try:

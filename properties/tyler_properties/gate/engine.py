@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from tyler_properties.gate.model import Case, Catalogue, Property
-from tyler_properties.gate.reduce import CLEAR_FAILURE, reduce
+from tyler_properties.gate.reduce import reduce
 from tyler_properties.gate.results import Failure, PropertyResult
 from tyler_properties.gate.search import search
 from tyler_properties.gate.settings import Settings, SettingsError, unknown_name
@@ -155,10 +155,10 @@ def _until_crash(judge_case: Callable[[Case], Outcome], cases: list[Case]) -> tu
     return tuple(outcomes)
 
 
-def _preference(failure: Outcome) -> tuple[int, bool, bool, int]:
-    """The gravest sort of failure, then a clear one, on ordinary data, and the smallest."""
+def _preference(failure: Outcome) -> tuple[int, int, bool, int]:
+    """The gravest sort of failure, then the most severe, on ordinary data, and the smallest."""
     gravity = ("crash", "answer", "refusal").index(failure.fault or "")
-    return gravity, (failure.ratio or 0) < CLEAR_FAILURE, failure.hard, failure.case.x.size
+    return gravity, -failure.severity, failure.hard, failure.case.x.size
 
 
 def _is_conclusive(failures: list[Outcome]) -> bool:

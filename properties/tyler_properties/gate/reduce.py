@@ -12,12 +12,9 @@ from tyler_properties.gate.trial import Outcome
 _BUDGET = 150.0  # tries on small data; a large case spends one more for every so many entries:
 _ENTRIES_PER_TRY = 1000
 
-# A failure this far over its allowance is not traded for a smaller case that barely fails.
-CLEAR_FAILURE = 10.0
-
 
 def reduce(failure: Outcome, judge: Callable[[Case], Outcome]) -> Outcome:
-    """A failure of the same sort, on a case that is no larger."""
+    """A failure of the same sort and no milder, on a case that is no larger."""
     budget = _BUDGET
     tried = {failure.case.key}
     candidates = _simpler(failure.case)
@@ -29,9 +26,7 @@ def reduce(failure: Outcome, judge: Callable[[Case], Outcome]) -> Outcome:
         outcome = judge(case)
         if outcome.fault == "crash":
             break
-        if outcome.fault == failure.fault and (outcome.ratio or 0) >= min(
-            failure.ratio or 0, CLEAR_FAILURE
-        ):
+        if outcome.fault == failure.fault and outcome.severity >= failure.severity:
             failure, candidates = outcome, _simpler(case)
     return failure
 

@@ -18,6 +18,10 @@ from tyler_properties.gate.settings import Settings
 from tyler_properties.targets.calls import CrashError, Reply, Request, Runner
 from tyler_properties.text import printable
 
+# An error above this is no matter of a loose tolerance: the answer is simply another matrix.
+GROSS_ERROR = 0.2
+_CLEAR_RATIO = 10
+
 _MESSAGE_LIMIT = 300  # characters kept of what a target says
 
 
@@ -29,6 +33,7 @@ class Call:
     reply: Reply | None = None
     expected: Array | None = None
     wrong: bool = False
+    residual: float = math.inf
     rows: Array | None = None  # The samples about their centre, if Tyler's estimator is wanted.
     answer: Array | None = None  # The matrix returned for `rows`, in our conventions.
     allowance: float = 0.0  # On the whitened residual of `answer`.
@@ -101,9 +106,16 @@ class Outcome:
     @property
     def exhibit(self) -> Call | None:
         """The call that best shows what went wrong."""
-        if self.fault == "answer":
-            return next((call for call in self.calls if call.wrong), self.calls[-1])
-        return self.calls[-1] if self.calls else None
+        wrong = [call for call in self.calls if call.wrong and self.fault == "answer"]
+        gross = [call for call in wrong if call.residual > GROSS_ERROR]
+        return next(iter([*gross, *wrong, *self.calls[-1:]]), None)
+
+    @property
+    def severity(self) -> int:
+        """For a failure: 2 if it is gross, 1 if it is clear, 0 if it is barely over the line."""
+        if (self.ratio or 0) < _CLEAR_RATIO:
+            return 0
+        return 1 if self.error is not None and self.error <= GROSS_ERROR else 2
 
 
 def judge(prop: Property, case: Case, runner: Runner, settings: Settings) -> Outcome:

@@ -59,9 +59,12 @@ def expected_like_returned(call: Call) -> Array:
 
 def by_cause(report: Report) -> list[list[PropertyResult]]:
     """Failures with the same likely cause together, the one with the smallest input first."""
-    groups: dict[str, list[PropertyResult]] = {}
+    groups: dict[object, list[PropertyResult]] = {}
     for result in report.failed:
-        groups.setdefault(result.failure.cause if result.failure else result.id, []).append(result)
+        failure = result.failure
+        # A gross error must not hide in a list of slight ones.
+        key = (failure.cause, failure.outcome.severity == 2) if failure else result.id
+        groups.setdefault(key, []).append(result)
     return [
         sorted(
             group, key=lambda result: result.failure.outcome.case.x.size if result.failure else 0

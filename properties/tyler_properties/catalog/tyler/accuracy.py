@@ -83,6 +83,7 @@ def _large_cases() -> list[Case]:
     x = student(4099, 3).x
     return [
         *(student(n, p) for n, p in sizes),
+        sized("many-copies", np.repeat(cases.FOUR_POINTS.x, [300, 130, 200, 270], axis=0)),
         sized("sorted", x[np.argsort(x[:, 0], kind="stable")]),
     ]
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from tyler_core.geometry import factor_log_ratios
+from tyler_core.linalg import Array
 from tyler_properties import strategies
 from tyler_properties.catalog import cases
 from tyler_properties.catalog.cases import searching, sized
@@ -32,23 +33,30 @@ def _in_both_orders(trial: Trial, case: Case) -> None:
         ask(trial, case.x, layout=layout)
 
 
+def _lookalikes(x: Array) -> list[Array]:
+    """Other data that a careless cache key, such as the shape, a sum or one row, would confuse."""
+    flipped, nudged = x.copy(), x.copy()
+    flipped[:, 0] *= -1
+    nudged[len(x) // 2, -1] *= 2
+    return [flipped, x[:, ::-1], nudged]
+
+
 def _repeats_itself(trial: Trial, case: Case) -> Measurement:
-    """Other data of the same size come in between, for anything cached to go stale on."""
     first = ask(trial, case.x)
-    other = ask(trial, case.x * np.arange(1.0, case.x.shape[1] + 1))
+    others = [ask(trial, other) for other in _lookalikes(case.x)]
     again = ask(trial, case.x)
-    if other.reply.overwrote or again.reply.overwrote:
+    if any(answer.reply.overwrote for answer in (*others, again)):
         raise ViolationError("a later call overwrote the matrix that an earlier one had returned")
-    allowance = first.distance_allowance + again.distance_allowance
+    # Only a repeat of a right answer shows state. Mere inaccuracy belongs to fixed-point.
+    stale = (
+        a for a in others if a.residual > a.allowance and np.array_equal(a.matrix, first.matrix)
+    )
+    if first.residual <= first.allowance and next(stale, None):
+        raise ViolationError("it gave an earlier answer for different data")
     # Scale counts here: the same question should get the same matrix.
     difference = float(np.linalg.norm(factor_log_ratios(first.factor, again.factor)))
-    measured = Measurement("the distance between two answers to one input", difference, allowance)
-    if first.solves_equation().ratio > 1 or other.solves_equation().ratio <= 1:
-        return measured
-    # Only a repeat of the first answer shows state. Mere inaccuracy belongs to fixed-point.
-    if np.array_equal(other.matrix, first.matrix):
-        raise ViolationError("it gave its previous answer for different data")
-    return measured
+    allowance = first.distance_allowance + again.distance_allowance
+    return Measurement("the distance between two answers to one input", difference, allowance)
 
 
 def _takes_integers(trial: Trial, case: Case) -> Measurement:
@@ -116,8 +124,7 @@ PROPERTIES = (
         statement="Asked again after other data, it gives the same answer.",
         hint="Is there unseeded randomness, a cache, a warm start or a reused buffer?",
         measure=_repeats_itself,
-        frozen=cases.small,
-        search=cases.unique_cases,
+        frozen=lambda: [*cases.small(), cases.student(300, 4)],
     ),
     Property(
         id="integer-input",
