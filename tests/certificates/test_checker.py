@@ -1,6 +1,7 @@
 """Each check in the checker stops a forgery of its own."""
 
 import ast
+import hashlib
 import json
 import subprocess
 import sys
@@ -14,6 +15,7 @@ import pytest
 from tests.certificates.forgery import honest, put, rebind
 from tyler_certificates import Bracket, FalseProofError, UnreadableCertificateError, checker, verify
 from tyler_certificates.checker.arithmetic import gram, gram_of_short_integers
+from tyler_certificates.checker.data import exact_data
 from tyler_certificates.checker.eigenvalues import is_surely_semidefinite
 from tyler_certificates.explanation import show_bracket
 
@@ -273,3 +275,13 @@ print([name for name in sys.modules if name.startswith(banned)])
 """
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
     assert run.stdout.strip() == "[]"
+
+
+def test_the_digest_is_the_documented_one():
+    summary = exact_data(np.array([[0.5, -15.5 + 1j], [0, 0]])).summary()
+    assert summary == {
+        "shape": [2, 2],
+        "complex": True,
+        "numbers": "binary fractions",
+        "sha256": hashlib.sha256(b"2 1 -1f 0 2\n1 0 0 0 0\n").hexdigest(),
+    }

@@ -50,10 +50,16 @@ def configuration(seed):
     return families.hidden(x, rng)
 
 
-def test_the_frozen_cases_agree_with_the_oracle_and_the_solver():
+@pytest.mark.slow
+def test_the_oracle_agrees_with_the_frozen_cases():
+    for case in CASES:
+        assert brute_force_verdict(case["x"]) == case["verdict"]
+
+
+def test_the_frozen_cases_get_their_verdict_and_the_solver_agrees():
     for case in CASES:
         x, verdict = case["x"], case["verdict"]
-        assert proved(x).verdict == brute_force_verdict(x) == verdict
+        assert proved(x).verdict == verdict
         assert tyler_refuses(x) == (verdict != "unique")
 
 

@@ -92,7 +92,8 @@ def gram_of_short_integers(row_blocks: Iterable[Array]) -> Array:
         high, low = (block >> 15).astype(np.float64), (block & 0x7FFF).astype(np.float64)
         totals += np.array([half.T @ half for half in (high, low, high + low)], dtype=np.int64)
     highs, lows, both = totals
-    return np.asarray(((highs.astype(object) << 15) + (both - highs - lows) << 15) + lows)
+    crossed = (both - highs - lows).astype(object)
+    return np.asarray((highs.astype(object) << 30) + (crossed << 15) + lows)
 
 
 def squared_lengths(rows: Array) -> Array:
