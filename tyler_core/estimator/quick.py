@@ -105,10 +105,11 @@ def _is_well_linked(problem: Problem, last: Iterate, factor: Array) -> Array:
     # An overlap is the product of two weights and a squared cosine, which averages 1/p.
     bar = weights.max(axis=-1) * np.maximum(leak, 1e-4 / problem.count)
     picks = slice(None, None, max(size // _SEEDS, 1))
-    links = np.abs(adjoint(columns[..., picks]) @ columns) > np.sqrt(bar)[..., None, None]
+    links = np.abs(adjoint(columns[..., picks]).copy() @ columns) > np.sqrt(bar)[..., None, None]
     among = links[..., picks]
     hub = np.arange(among.shape[-1]) == among.sum(axis=-1).argmax(axis=-1, keepdims=True)
-    linked = ((hub[..., None, :] @ among).astype(np.float32) @ links)[..., 0, :] > 0
+    seeds = (among & hub[..., None]).any(axis=-2)
+    linked = (links & seeds[..., None]).any(axis=-2)
     # In any direction the linked rows have 1, less the residual and the weight of all the others.
     least = 1 - last.residual - (p - np.vecdot(weights, linked))
     if not (least > 0.25).all():

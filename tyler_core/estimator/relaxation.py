@@ -13,12 +13,15 @@ from tyler_core.estimator.triangles import divide_by_cholesky, product
 from tyler_core.linalg import Array
 
 # Newton's method is quicker, and safer, for data that need more passes or have a smaller gap.
-_MAX_PASSES = 50
-_LEAST_GAP = 0.02
+_MAX_PASSES = 100
+_LEAST_GAP = 1e-3
 # The curvature met along the steps can only overstate the gap. Allow for this factor.
 _GAP_MARGIN = 3.0
 # Below this residual the iteration is nearly linear.
 _NEAR = 0.5
+# A squared cosine above which a step met nearly one curvature. After a mixture of them, a long
+# step would magnify the stiff part of the error.
+_PURE = 0.8
 # With this many multiplications in a pass, single precision repays the conversion.
 _COARSE_WORK = 4e6
 
@@ -89,14 +92,19 @@ class _Pace:
     def observe(self, error: Array, active: Any) -> Any:
         """Take in M − I, and return its norm."""
         flat = error.reshape(*self._stack, -1)
-        if self._error is not None:
-            left = self._dot(self._error, flat) / self._residual**2
-            is_near = active & (self._residual < _NEAR)
-            self._curvature = self._where(is_near, (1 - left) / self._length, self._expected)
-            self.gap = self._where(self._curvature < self.gap, self._curvature, self.gap)
         # Never quite zero, so that it can divide.
-        self._error, self._residual = flat, (self._dot(flat, flat) + 1e-200) ** 0.5
-        return self._residual
+        residual = (self._dot(flat, flat) + 1e-200) ** 0.5
+        if self._error is not None:
+            # The change in the error, along the old error and in all, relative to its size.
+            along = 1 - self._dot(self._error, flat) / self._residual**2
+            change = 2 * along - 1 + (residual / self._residual) ** 2
+            measured = along / self._length
+            is_near = active & (self._residual < _NEAR)
+            self.gap = self._where(is_near & (measured < self.gap), measured, self.gap)
+            is_pure = is_near & (along * along > _PURE * change)
+            self._curvature = self._where(is_pure, measured, self._expected)
+        self._error, self._residual = flat, residual
+        return residual
 
     def stretch(self, error: Array) -> Array:
         """t(M − I). The shape stays positive definite for any t up to 1, or up to 1/residual."""

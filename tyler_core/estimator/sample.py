@@ -9,7 +9,7 @@ from scipy.linalg import solve_triangular
 
 from tyler_core.errors import NoEstimatorError
 from tyler_core.estimator.triangles import inverse
-from tyler_core.linalg import Array, magnitudes, scatter, times_power_of_two, unit_rows
+from tyler_core.linalg import Array, log_lengths, magnitudes, scatter, times_power_of_two, unit_rows
 
 # A block of this many numbers stays in cache, with its temporaries.
 BLOCK_ENTRIES = 2**15
@@ -83,7 +83,7 @@ def cancellation(data: Array, center: Array) -> Array:
 def heaviest(blocks: Iterable[Block]) -> Block:
     """A block of the one row with the most weight."""
     block = max(blocks, key=lambda block: block.weights.max())
-    return block.select(block.weights.argmax(keepdims=True))
+    return block.select(block.weights.argmax(axis=0, keepdims=True))
 
 
 def weighted_scatter(blocks: Iterable[Block]) -> Array:
@@ -142,6 +142,19 @@ class Whitened:
         if self._kept is not None:
             self._kept.clear()
             self._kept.extend(_divided(self.sample.blocks(), self.anchor))
+
+
+def whitened_by(sample: Sample, factor: Array) -> Whitened:
+    """Whiten rows of any length by a factor of any scale, in the caller's own units."""
+    rescaled = sample.in_units(np.zeros(sample.p, dtype=np.int32))
+    return Whitened(rescaled, factor / np.abs(factor).max())
+
+
+def polar_form(rows: Array, factor: Array) -> tuple[Array, Array]:
+    """The direction of each factor⁻¹ x and the logarithm of its length, which cannot overflow."""
+    size = np.abs(factor).max()
+    solved = solve_triangular(factor / size, unit_rows(rows).T, lower=True, check_finite=False).T
+    return unit_rows(solved), log_lengths(solved) + log_lengths(rows) - np.log(size)
 
 
 def _divided(blocks: Iterable[Block], factor: Array) -> Iterator[Block]:

@@ -1,13 +1,12 @@
 """Tyler's equation leaves the scale free. These are the ways to fix it."""
 
 import numpy as np
-from scipy.linalg import solve_triangular
 from scipy.special import gammaincinv
 
 from tyler_core.estimator.observations import Observations, middle_values
 from tyler_core.estimator.result import Solution
-from tyler_core.estimator.sample import row_slices
-from tyler_core.linalg import SMALLEST_NORMAL, Array, log_lengths, times_power_of_two, unit_rows
+from tyler_core.estimator.sample import polar_form, row_slices
+from tyler_core.linalg import SMALLEST_NORMAL, Array, times_power_of_two
 
 
 def normalized_factor(solution: Solution, normalize: str) -> Array:
@@ -43,8 +42,7 @@ def log_median_ratio(factor: Array, observations: Observations) -> float:
     logs = np.zeros(n)
     for part in row_slices(n, p):
         halves = observations.data[part] / 2 - observations.center / 2
-        whitened = solve_triangular(factor, unit_rows(halves).T, lower=True, check_finite=False)
-        logs[part] = 2 * (np.log(2) + log_lengths(halves) + log_lengths(whitened.T))
+        logs[part] = 2 * (np.log(2) + polar_form(halves, factor)[1])
     log_median = np.logaddexp(*middle_values(logs, observations.weights)) - np.log(2)
     # The form is chi-squared for real rows, and Gamma(p) for circular complex ones.
     is_complex = np.iscomplexobj(observations.data) or np.iscomplexobj(factor)

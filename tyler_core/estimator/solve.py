@@ -56,8 +56,8 @@ def solve(observations: Observations, tol: float) -> Solution:
 
 def _batches(stack: Member, entries: int) -> Iterator[tuple[int | slice, ...]]:
     """Indices of as many members at a time as stay in cache."""
-    size = 2 * BLOCK_ENTRIES // entries
-    if size < 4:
+    size = 4 * BLOCK_ENTRIES // entries
+    if size < 8:
         yield from np.ndindex(stack)
         return
     axis = int(np.argmax(stack))

@@ -15,11 +15,11 @@ from tyler_core.errors import ConvergenceError, NoEstimatorError
 from tyler_core.estimator.existence import direction_noise, residual_noise
 from tyler_core.estimator.observations import Observations, as_weights, observe, weighted_median
 from tyler_core.estimator.result import Solution
-from tyler_core.estimator.sample import Whitened, differences
+from tyler_core.estimator.sample import Whitened, differences, polar_form, row_slices, whitened_by
 from tyler_core.estimator.scale import normalized_factor
 from tyler_core.estimator.solve import naming, solve
-from tyler_core.geometry import cholesky_factor
-from tyler_core.linalg import Array, log_lengths, unit_rows
+from tyler_core.geometry import cholesky_factor, factor_distance
+from tyler_core.linalg import SMALLEST_NORMAL, Array, unit_rows
 from tyler_core.validation import as_data, as_definite
 from tyler_core.variants.spatial_median import spatial_median
 
@@ -27,6 +27,8 @@ _MAX_STEPS = 200
 _MEMORY = 5
 # The second search starts this many typical radii away, and must come back a hundred times nearer.
 _PUSH = 0.05
+# A change of shape this large has shrunk some axis by many powers of ten.
+_COLLAPSED = 100.0
 # The largest residual that rounding may excuse.
 _LOOSEST = 1e-4
 
@@ -44,7 +46,7 @@ def joint_residual(
     given = as_weights(weights, data)
     observations = observe(data, center, given)
     factor = cholesky_factor(as_definite(shape, "shape", data.shape[1]))
-    whitened = Whitened(observations.sample(), factor)
+    whitened = whitened_by(observations.sample(), factor)
     return float(np.hypot(whitened.residual(), _pull(whitened, observations, given)))
 
 
@@ -57,7 +59,10 @@ def _pull(whitened: Whitened, observations: Observations, weights: Array) -> flo
 
 @dataclass(frozen=True)
 class _State:
-    """A centre with its shape. The factor is scaled so that the median radius is one."""
+    """A centre with its shape. The factor is scaled so that the median radius is one.
+
+    `pull` is the residual of the equation for the centre, and `noise` what rounding adds to it.
+    """
 
     observations: Observations
     solution: Solution
@@ -69,13 +74,14 @@ class _State:
     def center(self) -> Array:
         return self.observations.center
 
-    def whiten(self, vectors: Array) -> Array:
-        """Vectors in rows, whitened, with complex entries as pairs of real ones."""
-        solved = solve_triangular(self.factor, vectors.T, lower=True, check_finite=False).T
-        return np.ascontiguousarray(solved).view(np.float64)
-
     def distance(self, point: Array) -> float:
-        return float(np.linalg.norm(self.whiten(point - self.center)))
+        return float(np.linalg.norm(_whiten(point - self.center, self.factor)))
+
+
+def _whiten(vectors: Array, factor: Array) -> Array:
+    """Vectors in rows, whitened, with complex entries as pairs of real ones."""
+    solved = solve_triangular(factor, vectors.T, lower=True, check_finite=False).T
+    return np.ascontiguousarray(solved).view(np.float64)
 
 
 def solve_jointly(data: Array, weights: Array, tol: float) -> tuple[Observations, Solution]:
@@ -126,13 +132,15 @@ def _require_isolated(data: Array, weights: Array, state: _State) -> None:
 
 
 def _alternate(data: Array, weights: Array, center: Array, tol: float) -> _State:
+    """Move the centre to the spatial median under its own shape, until it stays there."""
     history: list[tuple[Array, Array]] = []
     visited: set[bytes] = set()
     best = np.inf
+    first = state = _state(data, weights, center, tol / 100)
     for steps in range(1, _MAX_STEPS):
-        state = _state(data, weights, center, tol / 100)
         target, row = _median(data, weights, state)
         if row is None:
+            # Extrapolate only from steps that have kept the pull near its best.
             history = [*history[-_MEMORY:], (center, target)] if state.pull < 2 * best else []
             target = _extrapolate(history, state) if history else target
         arrived = max(state.pull, state.distance(target)) <= tol / 20
@@ -141,12 +149,20 @@ def _alternate(data: Array, weights: Array, center: Array, tol: float) -> _State
             found = replace(state.solution, residual=residual, iterations=np.array(steps))
             return replace(state, solution=found)
         if row is not None:
+            # A row drops out when the centre is on it, and the shape jumps. If that has pushed the
+            # centre off this row before, creep up on it, in case the solution is just beside it.
             history = []
             if target.tobytes() in visited:
                 _refuse_if_cornered(state, target, row)
                 target = center + (target - center) / 2
             visited.add(data[row].tobytes())
         center, best = target, min(best, state.pull) if history else state.pull
+        state = _state(data, weights, center, tol / 100)
+        if factor_distance(state.factor, first.factor) > _COLLAPSED:
+            raise NoEstimatorError(
+                "no joint estimator found: the centre sinks into a plane that holds too many "
+                "rows, and the shape flattens without end"
+            )
     raise ConvergenceError(f"the joint centre is still moving after {_MAX_STEPS} steps")
 
 
@@ -169,27 +185,29 @@ def _state(data: Array, weights: Array, center: Array, tol: float) -> _State:
         error.args = (f"at the best centre found there is {error}",)
         raise
     factor = normalized_factor(solution, "det")
-    kept = np.flatnonzero(observations.weights)
-    solved = solve_triangular(factor, differences(data[kept], center).T, lower=True).T
-    radii = log_lengths(solved)
-    middle = weighted_median(radii, weights[kept])
+    sample, shares = observations.sample(), weights[observations.weights > 0]
+    radii = np.concatenate([polar_form(block.rows, factor)[1] for block in sample.blocks()])
+    middle = weighted_median(radii, shares)
     factor = factor * np.exp(middle)
+    if not factor.diagonal().real.min() >= SMALLEST_NORMAL:
+        raise ValueError("the rows are too close together for float64; change their units")
     # Rounding in the centre turns a row the more, the nearer it is.
-    nearness = np.average(np.exp(np.minimum(middle - radii, 100)), weights=weights[kept])
+    nearness = np.average(np.exp(np.minimum(middle - radii, 100)), weights=shares)
     lost = 1 + nearness * np.abs(center) / np.abs(factor).max(axis=1)
     noise = residual_noise(len(center)) + np.sqrt(len(center)) * direction_noise(factor, lost)
-    pull = _pull(Whitened(observations.sample(), factor), observations, weights)
+    pull = _pull(whitened_by(replace(sample, streamed=True), factor), observations, weights)
     return _State(observations, solution, factor, pull, min(noise, _LOOSEST))
 
 
 def _median(data: Array, weights: Array, state: _State) -> tuple[Array, int | None]:
     """The spatial median under the state's shape, and the row that it is, if any."""
     kept = np.flatnonzero(weights)
-    points = state.whiten(differences(data[kept], state.center))
-    # So far out only the direction counts, and squares would overflow.
-    far = log_lengths(points) > np.log(1e30)
-    points[far] = 1e30 * unit_rows(points[far])
-    shift, index = spatial_median(points, weights[kept].astype(np.float64))
+    points = np.empty((len(kept), data.shape[1]), data.dtype)
+    for part in row_slices(*points.shape):
+        directions, radii = polar_form(differences(data[kept[part]], state.center), state.factor)
+        # So far out only the direction counts, and squares would overflow.
+        points[part] = directions * np.exp(np.minimum(radii, 100))[:, None]
+    shift, index = spatial_median(points.view(np.float64), weights[kept])
     if index is not None:
         return data[kept[index]], int(kept[index])
     return state.center + state.factor @ shift.view(state.factor.dtype), None
@@ -198,7 +216,7 @@ def _median(data: Array, weights: Array, state: _State) -> tuple[Array, int | No
 def _extrapolate(history: list[tuple[Array, Array]], state: _State) -> Array:
     """Anderson's method: mix the recent targets as would make their moves cancel best."""
     centers, targets = map(np.array, zip(*history, strict=True))
-    moves = state.whiten(targets - centers)
+    moves = _whiten(targets - centers, state.factor)
     mix = np.linalg.lstsq((moves[:-1] - moves[-1]).T, -moves[-1], rcond=1e-8)[0]
     guess = np.asarray(targets[-1] + mix @ (targets[:-1] - targets[-1]))
     return guess if state.distance(guess) < 0.5 else np.asarray(targets[-1])

@@ -16,11 +16,11 @@ from tyler_core.errors import ConvergenceError, NoEstimatorError
 from tyler_core.estimator import existence, newton
 from tyler_core.estimator.observations import Observations, as_weights, observe
 from tyler_core.estimator.result import Solution, TylerResult
-from tyler_core.estimator.sample import Sample, Whitened, weighted_scatter
+from tyler_core.estimator.sample import Sample, Whitened, weighted_scatter, whitened_by
 from tyler_core.estimator.scale import normalized_factor
 from tyler_core.estimator.solve import DEFAULT_TOLERANCE, check_options, naming, solve
 from tyler_core.estimator.triangles import inverse
-from tyler_core.geometry import cholesky_factor, normalize_trace
+from tyler_core.geometry import cholesky_factor
 from tyler_core.linalg import UNIT_ROUNDOFF, Array, adjoint, hermitian_part
 from tyler_core.validation import as_data, as_definite
 
@@ -76,8 +76,8 @@ def regularized_residual(x: ArrayLike, shape: ArrayLike, shrinkage: float) -> fl
     """‖N/c − I‖_F with c = tr(N)/p, for rows about the origin. The scale of `shape` is ignored."""
     _check_shrinkage(shrinkage)
     data = as_data(x)
-    factor = cholesky_factor(normalize_trace(as_definite(shape, "shape", data.shape[1])))
-    whitened = Whitened(observe(data, None, as_weights(None, data)).sample(), factor)
+    factor = cholesky_factor(as_definite(shape, "shape", data.shape[1]))
+    whitened = whitened_by(observe(data, None, as_weights(None, data)).sample(), factor)
     return float(np.linalg.norm(_moment(whitened, shrinkage)[0] - np.eye(len(factor))))
 
 
@@ -93,7 +93,7 @@ def _estimate_shrinkage(observations: Observations) -> float:
     """
     sample = observations.sample()
     p = sample.p
-    pilot = weighted_scatter(Whitened(sample, np.eye(p)))
+    pilot = weighted_scatter(whitened_by(sample, np.eye(p)))
     square = float(np.linalg.norm(pilot)) ** 2
     # E (z†Sz)² = (p² + k tr S²) / (p (p + k)) on the sphere: k is 2 if it is real, 1 if complex.
     k = 1 if np.iscomplexobj(pilot) else 2
@@ -114,7 +114,7 @@ def _moment(whitened: Whitened, shrinkage: float) -> tuple[Array, float]:
 def _solve(sample: Sample, shrinkage: float, tol: float) -> Solution:
     """The published iteration, with Newton steps between once it slows: it can need 1/ρ steps."""
     p = sample.p
-    whitened = Whitened(sample, np.eye(p))
+    whitened = whitened_by(sample, np.eye(p))
     previous = np.inf
     for steps in range(1, _MAX_STEPS):
         moment, share = _moment(whitened, shrinkage)

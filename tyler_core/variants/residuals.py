@@ -3,7 +3,7 @@
 from numpy.typing import ArrayLike
 
 from tyler_core.estimator.observations import as_weights, observe
-from tyler_core.estimator.sample import Whitened
+from tyler_core.estimator.sample import whitened_by
 from tyler_core.estimator.scale import log_median_ratio
 from tyler_core.geometry import cholesky_factor
 from tyler_core.validation import as_data, as_definite
@@ -13,7 +13,7 @@ def weighted_residual(x: ArrayLike, shape: ArrayLike, weights: ArrayLike) -> flo
     """‖p Σ w z z† / Σ w − I‖_F over the nonzero rows, whitened by `shape` to unit vectors z."""
     data = as_data(x)
     factor = cholesky_factor(as_definite(shape, "shape", data.shape[1]))
-    return Whitened(observe(data, None, as_weights(weights, data)).sample(), factor).residual()
+    return whitened_by(observe(data, None, as_weights(weights, data)).sample(), factor).residual()
 
 
 def normal_scale_residual(

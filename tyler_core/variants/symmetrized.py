@@ -16,10 +16,10 @@ from tyler_core.estimator.sample import (
     BLOCK_ENTRIES,
     Block,
     Sample,
-    Whitened,
     cancellation,
     differences,
     row_slices,
+    whitened_by,
 )
 from tyler_core.estimator.scale import normalized_factor
 from tyler_core.estimator.solve import (
@@ -55,7 +55,7 @@ def symmetrized_residual(x: ArrayLike, shape: ArrayLike) -> float:
     """The whitened residual of `shape` over the differences of all pairs of unequal rows."""
     data = as_data(x)
     factor = cholesky_factor(as_definite(shape, "shape", data.shape[1]))
-    return Whitened(_Pairs(data).sample(), factor).residual()
+    return whitened_by(_Pairs(data).sample(), factor).residual()
 
 
 def _solve(data: Array, tol: float) -> Solution:
