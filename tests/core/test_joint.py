@@ -97,9 +97,10 @@ def test_small_samples_are_solved_or_refused(rng):
         ([[0, 0], [1, 0], [0, 1]], "too few rows"),
         ([[0, 0], [3, 0], [4, 2], [0, 1]], "no unique estimator"),
         ([[k, 2 * k + 1] for k in range(9)] + [[1, 0], [2, 9], [7, 3]], "subspace of dimension 1"),
+        ([[k, 0] for k in range(-4, 5)] + [[1, 1], [2, 9], [7, -3]], "subspace of dimension 1"),
         ([[0, 0], [1, 0], [0, 1]] * 2, "more than one centre"),
     ],
-    ids=["triangle", "quadrilateral", "crowded-line", "triangle-twice"],
+    ids=["triangle", "quadrilateral", "crowded-line", "crowded-axis", "triangle-twice"],
 )
 def test_refusals(x, message):
     with pytest.raises(NoEstimatorError, match=message):
