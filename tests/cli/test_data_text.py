@@ -120,6 +120,7 @@ REFUSED = {
     "numbered names over integers": ("0,1,2,3\n5,3,1,2\n7,7,1,0\n", r"--header or --no-header"),
     "total": (labelled("who,a,b,c", ["x,", "y,", "Total,"]), r"line 4 .* summary"),
     "one column of decimal commas": ("a\n1,5\n3,7\n2,5\n", r"--delimiter semicolon"),
+    "two Octave variables": ("# name: X\n 1 2\n# name: Y\n 3 4\n", "several Octave"),
     "header only": ("a,b,c\n", "no rows of numbers"),
     "empty": ("", "empty"),
     "binary": (bytes(range(256)) * 4, "not a text file"),
@@ -166,6 +167,12 @@ def test_pandas_numbers_over_measurements_are_names(read):
     table = read(noise("0,1,2"))
     assert np.array_equal(table.values, NOISE)
     assert "header on line 1" in table.description
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
+def test_names_survive_decoding(read, encoding):
+    text = "Größe °C,2020,durée,µ\n" + "1.5,2,3,4\n" * 100
+    assert read(text.encode(encoding)).columns == ("Größe °C", "2020", "durée", "µ")
 
 
 def test_says_how_the_file_was_read(read):

@@ -33,7 +33,7 @@ from tyler_cli.data.table import Grid, Parts
 from tyler_cli.exits import InputError
 from tyler_core.linalg import Array
 
-_BLOCK_CELLS = 50_000
+_BLOCK_CELLS = 16_000
 _PLAIN = b"0123456789+-eE \n"
 _SUMMARY = re.compile(r"(?i)(grand )?totals?:?|sum|mean|average")
 
@@ -88,7 +88,7 @@ def _plain_numbers(cells: Sequence[str], mark: str) -> Array | None:
 
 
 def read_grid(sheet: Sheet, options: ReadOptions) -> Grid:
-    layout = find_layout(sheet, options.header)
+    layout = find_layout(sheet, options)
     limits.require_at_most(sheet.line_count * layout.width, limits.NUMBERS, "cells")
     if options.columns is None:
         wanted = [j for j in range(layout.width) if not is_row_names(layout.names, j)]
@@ -174,9 +174,9 @@ def _read_columns(
 
 
 def _refuse_summary(unit: str, place: int, cells: list[str], layout: Layout) -> None:
-    label = cells[0].strip()
-    if _SUMMARY.fullmatch(label) and sum(row[0] == label for _, row in layout.head) <= 1:
-        raise InputError(f"{unit} {place} ({quote(label)}) is a summary, not a sample; delete it")
+    for label in filter(_SUMMARY.fullmatch, map(str.strip, cells)):
+        if sum(label in row for _, row in layout.head) <= 1:
+            raise InputError(f"{unit} {place} ({quote(label)}) is a summary, not a sample")
 
 
 def _reason_to_leave_out(name: str, column: _Column, values: Array) -> str | None:

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
+from tyler_cli.data import limits
 from tyler_cli.data.cells import MISSING, is_integer, is_text, looks_numeric
+from tyler_cli.data.options import ReadOptions
 from tyler_cli.data.sheet import HEAD_ROWS, Row, Sheet
 from tyler_cli.data.table import name_places
 from tyler_cli.exits import InputError
@@ -23,8 +25,8 @@ class Layout:
     notes: list[str]
 
 
-def find_layout(sheet: Sheet, header: bool | None) -> Layout:
-    head = list(_head(sheet))
+def find_layout(sheet: Sheet, options: ReadOptions) -> Layout:
+    head, header = list(_head(sheet)), options.header
     lengths = Counter(len(cells) for _, cells in reversed(head) if any(map(looks_numeric, cells)))
     if not lengths:
         raise InputError("found no rows of numbers" if head else "the file holds no data")
@@ -33,6 +35,8 @@ def find_layout(sheet: Sheet, header: bool | None) -> Layout:
         width -= 1
         if width == 0:
             raise InputError("the rows do not line up; is --delimiter needed?")
+    if options.columns is None and not options.transpose:
+        limits.require_dimension(width)
     if not sheet.delimiter:
         head = [(place, cells + [""] * (width - len(cells))) for place, cells in head]
     numeric = _numeric_columns(head, width)
@@ -79,12 +83,14 @@ def _numeric_columns(head: list[Row], width: int) -> list[int]:
 
 
 def _is_names(cells: list[str], width: int, numeric: list[int]) -> bool:
-    """Text over most numeric columns, and a number over none. R leaves out the first name."""
+    """Text over most numeric columns. R leaves out the first name, and pandas leaves it empty."""
+    if len(cells) < width - 1 or any(cells[width:]):
+        return False
     padded = [""] * (width - len(cells)) + cells
     over = [padded[j] for j in numeric]
-    if len(cells) < width - 1 or any(cells[width:]) or any(map(looks_numeric, over)):
-        return False
-    named = sum(map(is_text, over))
+    named, numbers = sum(map(is_text, over)), sum(map(looks_numeric, over))
+    if numbers:
+        return named > 2 * numbers
     return 2 * named > len(over) or (named > 0 and not padded[0])
 
 

@@ -25,6 +25,8 @@ HEAD_ROWS = 200
 # The space matters: a cell may well start with # or %, as #N/A does.
 _COMMENT = re.compile(r"\s*(?:[#%]+(?:\s|$)|```)")
 _SAMPLE_BYTES = 2**16
+# A header is too little text to tell code pages apart, and all of them agree on digits.
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,7 @@ def open_text(path: Path, delimiter_name: str | None) -> Sheet:
         start = file.read(_SAMPLE_BYTES)
         blocks = iter(partial(file.read, 2**20), b"")
         line_count = start.count(b"\n") + sum(block.count(b"\n") for block in blocks)
-    encoding = chardet.detect(start)["encoding"]
+    encoding = chardet.detect(start, include_encodings=_ENCODINGS)["encoding"]
     if encoding is None:
         raise InputError("this is not a text file; save the data as CSV, .xlsx, .npy or .mat")
     lines = partial(_lines, path, encoding)
@@ -62,7 +64,7 @@ def open_text(path: Path, delimiter_name: str | None) -> Sheet:
     comments = [_COMMENT.sub("", line, count=1) for line in takewhile(_COMMENT.match, head)]
     comment = _split_one(comments[-1], delimiter) if comments else []
     return Sheet(
-        lambda: _split(("" if _COMMENT.match(line) else line for line in lines()), delimiter),
+        lambda: _split(_blank_comments(lines()), delimiter),
         delimiter=delimiter,
         comment=tuple(cell.strip() for cell in comment),
         line_count=line_count,
@@ -75,6 +77,14 @@ def _lines(path: Path, encoding: str) -> Iterator[str]:
         for line in iter(partial(file.readline, limits.LINE_CHARACTERS + 1), ""):
             limits.require_at_most(len(line), limits.LINE_CHARACTERS, "characters in a line")
             yield line
+
+
+def _blank_comments(lines: Iterable[str]) -> Iterator[str]:
+    variables = 0
+    for line in lines:
+        if (variables := variables + line.startswith("# name: ")) > 1:
+            raise InputError("this holds several Octave variables; save one, or use save -v7")
+        yield "" if _COMMENT.match(line) else line
 
 
 def _within(lines: Iterable[str], characters: int) -> Iterator[str]:

@@ -152,7 +152,8 @@ def _down_weight(rows: Array, kept: Array, eps: float, follow_mean: bool) -> _Pa
     while (size := weights.sum()) >= n - budget:
         mean = weights @ rows / size if follow_mean else np.zeros(d)
         whitened, factor = whiten_weighted(rows - mean, weights)
-        signature, threshold = top_polynomial(whitened, weights), signature_threshold(size, d)
+        threshold = signature_threshold(size, d)
+        signature = top_polynomial(whitened, weights, enough=threshold)
         if signature.value > threshold:
             scores = centered_polynomial(whitened, signature.polynomial) ** 2
             weights = _lower_top_scores(scores, weights, eps)

@@ -18,6 +18,8 @@ GAUSSIAN_MEAN, GAUSSIAN_DEVIATION = 0.075169, 0.087646
 _LEAST_EXCESS = 0.01
 
 _ROW_STARTS = 48
+# More rows than this do not help to find a direction, only to judge it.
+_SEARCH_ROWS = 40_000
 _TURNS = np.geomspace(0.6, 0.05, 14)
 
 
@@ -41,8 +43,10 @@ def heaviest_shoulder(whitened: Array, weights: Array, polynomial: Array) -> tup
     shares = weights / weights.sum()
     longest = np.argsort(-weights * squared_lengths(whitened))[:_ROW_STARTS]
     directions = unit_rows(np.vstack([np.linalg.eigh(polynomial)[1].T, whitened[longest]]))
+    some = np.random.default_rng(0).permutation(len(shares))[:_SEARCH_ROWS]
+    some_rows, some_shares = whitened[some], shares[some]
     for turn in _TURNS:
-        _, slopes = _means_and_slopes(whitened, shares, directions)
+        _, slopes = _means_and_slopes(some_rows, some_shares, directions)
         tangents = slopes - np.vecdot(slopes, directions)[:, None] * directions
         directions = unit_rows(directions + turn * unit_rows(tangents))
     means, _ = _means_and_slopes(whitened, shares, directions)

@@ -45,8 +45,11 @@ def whiten_weighted(rows: Array, weights: Array) -> tuple[Array, Array]:
     return rows @ solve_triangular(factor, np.eye(len(factor)), lower=True).T, factor
 
 
-def top_polynomial(whitened: Array, weights: Array) -> Signature:
-    """The signature of whitened rows, by Lanczos: O(nd²) a product, and no d² x d² matrix."""
+def top_polynomial(whitened: Array, weights: Array, enough: float = np.inf) -> Signature:
+    """The signature of whitened rows, by Lanczos: O(nd²) a product, and no d² x d² matrix.
+
+    A rough search comes first, and its polynomial is returned if its variance is above `enough`.
+    """
     n, d = whitened.shape
     shares = weights / weights.sum()
 
@@ -65,8 +68,12 @@ def top_polynomial(whitened: Array, weights: Array) -> Signature:
     longest = whitened[np.argmax(shares * squared_lengths(whitened) ** 2)]
     start = flatten(np.outer(longest, longest) + (whitened.T * shares**2) @ whitened * n)
     operator = LinearOperator((len(start),) * 2, matvec=apply, dtype=np.float64)
-    values, vectors = eigsh(operator, k=1, which="LA", v0=start, tol=1e-4, ncv=min(len(start), 12))
-    return Signature(float(values[0]) - 1, unflatten(vectors[:, 0]))
+    for tolerance, basis in ((0.05, 5), (1e-4, 12)):
+        size = min(len(start), basis)
+        (value,), vectors = eigsh(operator, k=1, which="LA", v0=start, tol=tolerance, ncv=size)
+        if value - 1 > enough:
+            break
+    return Signature(float(value) - 1, unflatten(vectors[:, 0]))
 
 
 def spectral_signature(x: ArrayLike, weights: ArrayLike | None = None) -> Signature:
