@@ -1,0 +1,172 @@
+"""The steps of the filter (Section 4)."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.stats import chi2
+
+from tyler_core.linalg import Array, quadratic_forms
+from tyler_core.robust import (
+    CORRUPTIONS,
+    filter_covariance,
+    flatten,
+    mahalanobis_error,
+    sample_corrupted,
+    spectral_signature,
+    unflatten,
+)
+from tyler_core.robust.signature import whiten_weighted
+from tyler_core.sampling import sample_shape
+from tyler_properties.claims import (
+    Evidence,
+    Findings,
+    Lab,
+    Recipe,
+    at_least,
+    at_most,
+    claim,
+    counterexample,
+    equal,
+    rarely,
+)
+from tyler_properties.claims.lecture.measures import (
+    covariance_of,
+    fourth_moment,
+    power,
+    rate,
+    second_moment,
+    unit_polynomial,
+    whitened,
+)
+
+
+@claim(
+    "L8-4.dom",
+    "With high probability the corrupted second moment is at least (1 − ε) Σ.",
+    kind="probabilistic",
+    status="refuted",
+    note="The adversary may delete the largest points. The factor is 1 − 2ε log(1/ε) − 2ε, less "
+    "sampling error. The consequence Σ ⪯ 2I after whitening survives up to ε = 0.12.",
+)
+def second_moment_is_not_dominant(lab: Lab) -> Findings:
+    n, d = lab.pick(20_000, 200_000), 3
+    # The least singular value of a Gaussian matrix falls further with probability below e^(−12.5).
+    sampling = 2 * (d**0.5 + 5) / n**0.5
+    least = {}
+    for eps in (0.01, 0.05, 0.1):
+        for model in CORRUPTIONS:
+            rows = sample_corrupted(n, np.eye(d), eps, model, rng=lab.rng).rows
+            least[model] = np.linalg.svd(rows, compute_uv=False)[-1] ** 2 / n
+            # P(z² > t) ≤ exp(−t/2), so the top ε share of z² has mean at most 2 log(1/ε) + 2.
+            floor = 1 - 2 * rate(eps) - 2 * eps - sampling
+            yield at_least("the corrected factor, on every model", least[model], floor)
+        exact = _kept_variance(eps)
+        yield equal("deleting the tail, against χ²₃", least["tail"], exact, tolerance=sampling)
+    yield counterexample(
+        "deleting the tail breaks the printed factor",
+        least["tail"] < 0.9 - sampling,
+        f"at ε = 0.1 the least variance is {least['tail']:.3f}, not 0.9",
+    )
+    yield at_least("Σ ⪯ 2I survives at ε = 0.12", _kept_variance(0.12), 0.5)
+    yield at_most("and fails at ε = 0.125", _kept_variance(0.125), 0.5)
+
+
+def _kept_variance(eps: float) -> float:
+    return float(chi2.cdf(chi2.isf(eps, 1), 3))
+
+
+@claim(
+    "L8-4.white",
+    "Whitening makes the second moment I, and changes neither goodness nor the estimate.",
+    kind="identity",
+)
+def whitening_is_harmless(lab: Lab) -> Findings:
+    def check(recipe: Recipe) -> Iterator[Evidence]:
+        rows = recipe.rng.standard_normal((20 * recipe.p, recipe.p))
+        change = power(covariance_of(recipe, recipe.between(1, 1e8)), 0.5)
+        weights = recipe.rng.uniform(size=len(rows))
+        white, _ = whiten_weighted(rows @ change, weights)
+        moment = (white.T * weights) @ white / weights.sum()
+        yield equal("the weighted second moment is I", moment, np.eye(recipe.p))
+        before, after = (spectral_signature(x, weights).value for x in (rows, white))
+        yield equal("the signature is unchanged", after / before, 1, tolerance=1e-6)
+
+    yield from lab.search(check, families=("haar",), cases=20)
+    for model in ("shell", "hollow", "scales"):
+        rows = sample_corrupted(3000, np.eye(5), 0.1, model, rng=lab.rng).rows
+        change = power(sample_shape(5, 1e8, rng=lab.rng), 0.5)
+        estimate, moved = (filter_covariance(x, 0.1).matrix for x in (rows, rows @ change))
+        # Storing a matrix of condition number 1e8 costs 1e-8 in this norm.
+        error = mahalanobis_error(change @ estimate @ change, moved)
+        yield at_most("the filter is affine equivariant", error, 1e-6)
+
+
+@claim(
+    "L8-4.eig",
+    "The A that maximises the mean of p_A(x)² is the top eigenvector of the fourth-moment matrix.",
+    kind="identity",
+    status="corrected",
+    note="The print has p_A(x²), squaring the argument and not the value.",
+)
+def worst_polynomial_is_an_eigenvector(lab: Lab) -> Findings:
+    def check(recipe: Recipe) -> Iterator[Evidence]:
+        rows = whitened(recipe.rng.standard_normal((10 * recipe.p, recipe.p)))
+        values, vectors = np.linalg.eigh(fourth_moment(rows, centered=False))
+        best, other = (
+            np.mean(quadratic_forms(rows, matrix) ** 2)
+            for matrix in (unflatten(vectors[:, -1]), unit_polynomial(recipe.rng, recipe.p))
+        )
+        yield equal("the eigenvector attains the eigenvalue", best, values[-1])
+        yield at_most("no other A gives more", other, values[-1])
+        dense = np.linalg.eigvalsh(fourth_moment(rows, centered=True))[-1]
+        free = spectral_signature(rows).value
+        yield equal("centred: dense against matrix-free", free / dense, 1, tolerance=1e-3)
+
+    yield from lab.search(check, families=("haar",))
+    row, matrix = np.array([[1.0, 2]]), np.eye(2)
+    form = flatten(matrix) @ fourth_moment(row, centered=False) @ flatten(matrix)
+    printed = quadratic_forms(row**2, matrix)[0]
+    yield counterexample(
+        "squaring the argument gives another number",
+        printed != form,
+        f"for x = (1, 2) and A = I it is {printed:g}, not {form:g}",
+    )
+
+
+def _printed_top(rows: Array) -> tuple[float, Array]:
+    values, vectors = np.linalg.eigh(fourth_moment(whitened(rows), centered=False))
+    return values[-1], unflatten(vectors[:, -1])
+
+
+@claim(
+    "L8-4.alg",
+    "Filtering with the scores p_A(x)² of the worst polynomial, until their mean is near 2, "
+    "recovers Σ.",
+    kind="probabilistic",
+    status="refuted",
+    note="The scores must be (p_A − tr A)², and the threshold must allow for sampling error.",
+)
+def filter_needs_centring(lab: Lab) -> Findings:
+    n, d, eps = 20_000, 10, 0.05
+    clean, _ = _printed_top(lab.rng.standard_normal((n, d)))
+    yield counterexample(
+        "as printed, the filter cannot stop",
+        clean >= d,
+        f"the mean score is {clean:.2f} on clean data, and at least d = {d} under any weights",
+    )
+    rows = sample_corrupted(n, np.eye(d), eps, "near", rng=lab.rng).rows
+    cosine = abs(np.trace(_printed_top(rows)[1])) / d**0.5
+    yield counterexample(
+        "as printed, it scores lengths and not the outliers",
+        cosine > 0.99,
+        f"on the near model its polynomial has cosine {cosine:.4f} with I/√d",
+    )
+    plain = mahalanobis_error(np.eye(d), second_moment(rows))
+    filtered = mahalanobis_error(np.eye(d), filter_covariance(rows, eps).matrix)
+    yield at_most("centred, it halves the error on that model", filtered, plain / 2)
+    touched = lab.trials(_touches_clean_data, lab.pick(60, 1000))
+    yield rarely("centred, it leaves clean data alone", touched, 0.03)
+
+
+def _touches_clean_data(rng: np.random.Generator) -> bool:
+    return bool(filter_covariance(rng.standard_normal((1000, 4)), 0.05).weights.min() < 1)

@@ -1,0 +1,121 @@
+"""The Mahalanobis norm and total variation (Section 1)."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from tyler_core.linalg import quadratic_forms
+from tyler_core.robust import (
+    mahalanobis_error,
+    mahalanobis_norm,
+    pair_differences,
+    sample_corrupted,
+    total_variation,
+)
+from tyler_properties.claims import (
+    Evidence,
+    Findings,
+    Lab,
+    Recipe,
+    agrees,
+    at_least,
+    at_most,
+    claim,
+    counterexample,
+    equal,
+    mean_of,
+    search,
+)
+from tyler_properties.claims.inputs import exponential
+from tyler_properties.claims.lecture.measures import (
+    covariance_of,
+    power,
+    second_moment,
+    unit_polynomial,
+)
+
+
+@claim(
+    "L8-0.1",
+    "Differences of disjoint pairs, over √2, remove an unknown mean and at most double ε.",
+    kind="identity",
+)
+def pairs_remove_the_mean(lab: Lab) -> Findings:
+    covariance = np.array([[2, 0.5], [0.5, 1]])
+    for eps in (0.01, 0.1, 0.3):
+        sample = sample_corrupted(lab.pick(20_000, 200_000), covariance, eps, "far", rng=lab.rng)
+        differences, pairs = pair_differences(sample.rows + np.array([50, -7]))
+        bad = sample.replaced[pairs].any(axis=0)
+        yield at_most("the share of bad pairs is at most 2ε", bad.mean(), 2 * eps)
+        for i, j in ((0, 0), (0, 1), (1, 1)):
+            products = differences[~bad, i] * differences[~bad, j]
+            yield agrees("good pairs have second moment Σ", mean_of(products), covariance[i, j])
+
+
+@claim(
+    "L8-1.1",
+    "The total variation between N(0, Σ₁) and N(0, Σ₂) is of the order min(1, ‖Σ₂ − Σ₁‖_Σ₁).",
+    kind="constant",
+    note="The constants 1/10 and 1 are fixed in advance. The prose's 'exactly' is up to these.",
+)
+def total_variation_is_mahalanobis(lab: Lab) -> Findings:
+    def ratio(rng: np.random.Generator, d: int, size: float) -> float:
+        other = exponential(size * unit_polynomial(rng, d))
+        return total_variation(np.eye(d), other) / min(1, mahalanobis_error(np.eye(d), other))
+
+    def check(recipe: Recipe) -> Iterator[Evidence]:
+        measured = ratio(recipe.rng, recipe.p, recipe.between(1e-3, 15))
+        yield at_least("the ratio is at least 1/10", measured, 0.1)
+        yield at_most("the ratio is at most 1", measured, 1)
+
+    yield from lab.search(check, families=("haar",))
+    yield lab.sweep("the ratio", lambda rng, d: ratio(rng, d, 0.5), trials=3, d=(4, 16, 64))
+    yield lab.sweep("its inverse", lambda rng, d: 1 / ratio(rng, d, 0.5), trials=3, d=(4, 16, 64))
+    # For a small change the ratio is E|χ²_d − d| / (4√d), up to terms of order 1/d and the change.
+    for d, limit in ((1, (2 * np.pi * np.e) ** -0.5), (400, (4 * np.pi) ** -0.5)):
+        small = total_variation(np.eye(d), (1 + 1e-5) * np.eye(d)) / (1e-5 * d**0.5)
+        yield equal("its limits are 0.2420 and 0.2821", small, limit, tolerance=2e-4)
+
+
+@claim(
+    "L8-norm",
+    "‖A‖_Σ = ‖Σ^(-1/2) A Σ^(-1/2)‖_F, and a change of coordinates leaves it alone.",
+    kind="identity",
+    status="corrected",
+    note="The prose calls M^(-1/2) the square root of M; it is the inverse of that root.",
+)
+def mahalanobis_is_invariant(lab: Lab) -> Findings:
+    def check(recipe: Recipe) -> Iterator[Evidence]:
+        covariance, change = covariance_of(recipe, recipe.between(1, 1e3)), covariance_of(recipe, 5)
+        matrix, root = unit_polynomial(recipe.rng, recipe.p), power(covariance, -0.5)
+        norm = mahalanobis_norm(matrix, covariance)
+        moved = mahalanobis_norm(change @ matrix @ change.T, change @ covariance @ change.T)
+        yield equal("against the inverse root", np.linalg.norm(root @ matrix @ root) / norm, 1)
+        yield equal("invariance", moved / norm, 1)
+
+    yield from lab.search(check, families=("haar",))
+    before, after = (variance**0.5 * variance * variance**0.5 for variance in (1, 4))
+    yield counterexample(
+        "with the root itself the norm is not invariant",
+        abs(after - before) > 1,
+        f"doubling the unit of length takes ‖Σ‖_Σ from {before:g} to {after:g}",
+    )
+
+
+@claim(
+    "L8-eq2-4",
+    "‖Σ̂ − Σ‖_F is the largest gap between the sample and true means of p_A, over ‖A‖_F = 1.",
+    kind="identity",
+)
+@search(families=("haar",))
+def frobenius_error_is_a_polynomial_gap(recipe: Recipe) -> Iterator[Evidence]:
+    covariance = covariance_of(recipe)
+    rows = recipe.rng.standard_normal((recipe.n, recipe.p)) @ power(covariance, 0.5)
+    difference = second_moment(rows) - covariance
+    size = float(np.linalg.norm(difference))
+    best, other = (
+        quadratic_forms(rows, matrix).mean() - np.trace(matrix @ covariance)
+        for matrix in (difference / size, unit_polynomial(recipe.rng, recipe.p))
+    )
+    yield equal("attained at the normalised difference", best, size)
+    yield at_most("no other A gives more", other, size)

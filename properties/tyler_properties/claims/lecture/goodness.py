@@ -1,0 +1,139 @@
+"""Good sets, and the spectral signature of corrupted ones (Section 3)."""
+
+import numpy as np
+from scipy.stats import chi2
+
+from tyler_core.linalg import Array
+from tyler_core.robust import (
+    CORRUPTIONS,
+    centered_polynomial,
+    mahalanobis_error,
+    sample_corrupted,
+    spectral_signature,
+)
+from tyler_properties.claims import Findings, Lab, Table, at_most, claim, counterexample, equal
+from tyler_properties.claims.inputs import at_angles
+from tyler_properties.claims.lecture.measures import (
+    fourth_moment,
+    rate,
+    second_moment,
+    unit_polynomial,
+)
+
+# The constant that "≲" hides in all four conditions of goodness, fixed in advance.
+_GOOD = 4
+
+
+def _top_moments(d: int, eps: float, shift: float) -> tuple[float, float]:
+    """The mean of (χ²_d − shift)/√d, and of its square, on its top eps share."""
+    edge = chi2.isf(eps, d)
+    first, second = d * chi2.sf(edge, d + 2) / eps, d * (d + 2) * chi2.sf(edge, d + 4) / eps
+    return (first - shift) / d**0.5, (second - 2 * shift * first + shift**2) / d
+
+
+@claim(
+    "L8-def3.1",
+    "In a good set, for ‖A‖_F = 1, the mean of p_A² is near 2‖Σ^(1/2) A Σ^(1/2)‖²_F, and on any ε "
+    "share of the points the means of p_A and p_A² are O(log 1/ε) and O(log² 1/ε).",
+    kind="constant",
+    status="refuted",
+    note="The Gaussian law itself is not good. Replace p_A by p_A − tr(AΣ) in these conditions.",
+)
+def goodness_needs_centring(lab: Lab) -> Findings:
+    dimensions = (1, 10, 100, 1000)
+    for d in dimensions:
+        for eps in (0.1, 0.01, 1e-4, 1e-8):
+            first, second = _top_moments(d, eps, shift=d)
+            yield at_most("centred: mean on an ε share", first, _GOOD * np.log(1 / eps))
+            yield at_most("centred: mean square on it", second, _GOOD * np.log(1 / eps) ** 2)
+        yield equal("centred: the mean square is 2", _top_moments(d, 1, shift=d)[1], 2)
+    rows = [
+        (d, _top_moments(d, 1, 0)[1], _top_moments(d, 0.1, 0)[0], _top_moments(d, 0.1, d)[0])
+        for d in dimensions
+    ]
+    yield Table(
+        "A = I/√d under N(0, I)",
+        ("d", "mean of p_A²", "top tenth of p_A", "top tenth, centred"),
+        [[f"{value:.4g}" for value in row] for row in rows],
+    )
+    yield counterexample(
+        "as printed, the conditions fail in high dimension",
+        rows[-1][1] > 1000 and rows[-1][2] > 1000**0.5,
+        f"at d = 1000 and A = I/√d, the mean of p_A² is {rows[-1][1]:.0f}, not 2",
+    )
+
+
+def _goodness(rows: Array, eps: float, rng: np.random.Generator) -> float:
+    """The constant that the centred conditions need for standard Gaussian rows.
+
+    The two moments are taken over every A. The ε shares are taken over three: the two ends of the
+    family (rank one and I/√d) and a random one.
+    """
+    n, d = rows.shape
+    log = np.log(1 / eps)
+    variances = np.linalg.eigvalsh(fourth_moment(rows, centered=True))
+    needs = [
+        mahalanobis_error(np.eye(d), second_moment(rows)) / (eps * log),
+        np.abs(variances - 2).max() / (eps * log**2),
+    ]
+    for matrix in (np.diag(np.eye(d)[0]), np.eye(d) / d**0.5, unit_polynomial(rng, d)):
+        top = np.sort(np.abs(centered_polynomial(rows, matrix)))[-int(eps * n) :]
+        needs += [top.mean() / log, (top**2).mean() / log**2]
+    return float(max(needs))
+
+
+@claim(
+    "L8-3.1",
+    "About d² polylog(d) / ε² Gaussian samples are ε-good with high probability.",
+    kind="probabilistic",
+    status="refuted",
+    note="False with goodness as printed, for any number of samples. True once it is centred.",
+)
+def gaussian_samples_are_good(lab: Lab) -> Findings:
+    def constant(rng: np.random.Generator, d: int, eps: float) -> float:
+        return _goodness(rng.standard_normal((int(2 * d * d / eps**2), d)), eps, rng)
+
+    for value in lab.trials(constant, lab.pick(10, 100), 5, 0.1):
+        yield at_most(f"centred goodness holds with constant {_GOOD}", value, _GOOD)
+    yield lab.sweep("the constant", lambda rng, d: constant(rng, d, 0.1), trials=3, d=(3, 6, 12))
+    yield lab.sweep(
+        "the constant", lambda rng, eps: constant(rng, 3, eps), trials=3, eps=(0.1, 0.05, 0.025)
+    )
+    d, eps = 12, 0.1
+    rows = lab.rng.standard_normal((int(2 * d * d / eps**2), d))
+    excess = np.linalg.eigvalsh(fourth_moment(rows, centered=False))[-1] - 2
+    allowed = _GOOD * eps * np.log(1 / eps) ** 2
+    yield counterexample(
+        "a Gaussian sample is not good as printed",
+        excess > max(allowed, 0.9 * d),
+        f"at d = {d} the mean of p_A² is off by {excess:.1f}, which is d, against {allowed:.1f}",
+    )
+
+
+@claim(
+    "L8-3.3",
+    "For whitened corrupted data, ‖Σ − I‖_F ≲ ε log(1/ε) + √(ε (top − 2)₊), where top is the "
+    "largest mean of (p_A − tr A)² over ‖A‖_F = 1.",
+    kind="constant",
+    status="corrected",
+    note="Without the centring, top is at least d, and the bound is √(εd) even on clean data. "
+    "With it, top can be below 2, hence the positive part. The constant 3 is fixed in advance.",
+)
+def signature_bounds_the_error(lab: Lab) -> Findings:
+    def worst(rng: np.random.Generator, d: int, eps: float) -> float:
+        ratios = []
+        for model in CORRUPTIONS:
+            rows = sample_corrupted(int(2 * d * d / eps**2), np.eye(d), eps, model, rng=rng).rows
+            excess = max(spectral_signature(rows).value - 2, 0)
+            error = mahalanobis_error(second_moment(rows), np.eye(d))
+            ratios.append(error / (rate(eps) + (eps * excess) ** 0.5))
+        return float(max(ratios))
+
+    for eps in (0.1, 0.05):
+        for ratio in lab.trials(worst, lab.pick(2, 20), 5, eps):
+            yield at_most("the constant is at most 3, on every model", ratio, 3)
+    yield lab.sweep("the constant", lambda rng, d: worst(rng, d, 0.1), trials=2, d=(3, 6, 12))
+    top = spectral_signature(at_angles(0, 60, 120)).value
+    yield counterexample(
+        "the centred top can be below 2", top < 2, f"it is {top:.3g} for three lines at 60°"
+    )

@@ -1,0 +1,39 @@
+"""Real inputs from a recipe, and what several claims measure on them."""
+
+import numpy as np
+
+from tyler_core import sample_shape
+from tyler_core.linalg import Array, hermitian_function, hermitian_part, scatter
+from tyler_core.robust import flatten
+from tyler_properties.claims import Recipe
+
+
+def covariance_of(recipe: Recipe, condition: float = 100) -> Array:
+    return sample_shape(recipe.p, condition, rng=recipe.rng)
+
+
+def unit_polynomial(rng: np.random.Generator, d: int) -> Array:
+    matrix = hermitian_part(rng.standard_normal((d, d)))
+    return np.asarray(matrix / np.linalg.norm(matrix))
+
+
+def power(covariance: Array, exponent: float) -> Array:
+    return hermitian_function(covariance, lambda values: values**exponent)
+
+
+def second_moment(rows: Array) -> Array:
+    return scatter(rows) / len(rows)
+
+
+def whitened(rows: Array) -> Array:
+    return np.asarray(rows @ power(second_moment(rows), -0.5))
+
+
+def fourth_moment(rows: Array, *, centered: bool) -> Array:
+    """The dense matrix of the mean of p_A², or of (p_A − tr A)², in flattened coordinates."""
+    products = rows[:, :, None] * rows[:, None, :]
+    return second_moment(flatten(products - centered * np.eye(rows.shape[1])))
+
+
+def rate(eps: float) -> float:
+    return float(eps * np.log(1 / eps))

@@ -1,0 +1,100 @@
+"""Matrices as vectors and as polynomials, and their Gaussian moments (Sections 2 and 3)."""
+
+import itertools
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from tyler_core.linalg import Array, hermitian_function, quadratic_forms
+from tyler_core.robust import flatten, gaussian_moments, unflatten
+from tyler_properties.claims import (
+    Evidence,
+    Findings,
+    Lab,
+    Recipe,
+    at_most,
+    claim,
+    counterexample,
+    equal,
+    search,
+)
+from tyler_properties.claims.lecture.measures import covariance_of, power, unit_polynomial
+
+
+def _variance_by_quadrature(matrix: Array, covariance: Array) -> float:
+    """Three Gauss–Hermite nodes on each axis are exact up to degree five."""
+    nodes, weights = np.polynomial.hermite_e.hermegauss(3)
+    choices = np.array(list(itertools.product(range(3), repeat=len(matrix))))
+    masses = (weights / weights.sum())[choices].prod(axis=1)
+    values = quadratic_forms(nodes[choices] @ power(covariance, 0.5), matrix)
+    return float(masses @ (values - masses @ values) ** 2)
+
+
+@claim(
+    "L8-flat",
+    "Flattening is an isometry from symmetric d x d matrices onto R^C(d + 1, 2).",
+    kind="identity",
+    status="corrected",
+    note="The dimension is once printed as C(d + 1, d).",
+)
+def flattening_is_an_isometry(lab: Lab) -> Findings:
+    def check(recipe: Recipe) -> Iterator[Evidence]:
+        a, b = unit_polynomial(recipe.rng, recipe.p), unit_polynomial(recipe.rng, recipe.p)
+        vector = recipe.rng.standard_normal(math.comb(recipe.p + 1, 2))
+        yield equal("inner products are kept", flatten(a) @ flatten(b), np.trace(a @ b))
+        yield equal("it is onto", flatten(unflatten(vector)), vector)
+
+    yield from lab.search(check, families=("haar",))
+    size, printed = len(flatten(np.eye(3))), math.comb(4, 3)
+    yield counterexample(
+        "the printed dimension", size != printed, f"at d = 3: {size}, not {printed}"
+    )
+
+
+@claim("L8-2.1", "Under N(0, I), Var p_A = 2‖A‖²_F = 2‖L(A)‖².", kind="identity")
+@search(families=("haar",))
+def variance_of_a_polynomial(recipe: Recipe) -> Iterator[Evidence]:
+    d = min(recipe.p, 6)
+    matrix = unit_polynomial(recipe.rng, d) + recipe.between(0.01, 3) * np.eye(d)
+    variance = _variance_by_quadrature(matrix, np.eye(d))
+    yield equal("against quadrature", variance, 2 * np.linalg.norm(matrix) ** 2)
+    yield equal("after flattening", variance, 2 * flatten(matrix) @ flatten(matrix))
+
+
+@claim(
+    "L8-eq7",
+    "Under N(0, Σ), Var p_A = 2‖Σ^(1/2) A Σ^(1/2)‖²_F.",
+    kind="identity",
+    status="corrected",
+    note="The print has the random vector Y in place of A, which gives no number to check.",
+)
+@search(families=("haar",))
+def variance_under_a_covariance(recipe: Recipe) -> Iterator[Evidence]:
+    d = min(recipe.p, 6)
+    matrix, covariance = unit_polynomial(recipe.rng, d), covariance_of(recipe)[:d, :d]
+    root, variance = power(covariance, 0.5), _variance_by_quadrature(matrix, covariance)
+    yield equal("against quadrature", variance, 2 * np.linalg.norm(root @ matrix @ root) ** 2)
+    yield equal("against gaussian_moments", variance, gaussian_moments(matrix, covariance)[1])
+
+
+@claim(
+    "L8-3.2",
+    "If Σ ⪯ 2I and ‖A‖_F = 1, then ‖Σ^(1/2) A Σ^(1/2)‖²_F ≤ 1 + 3‖Σ − I‖_op.",
+    note="True, but Lemma 3.3 needs the other side, ≥ 1 − 2‖Σ − I‖_op, which is checked too.",
+)
+def variance_near_the_identity(lab: Lab) -> Findings:
+    def check(recipe: Recipe) -> Iterator[Evidence]:
+        step = recipe.between(1e-3, 5) * unit_polynomial(recipe.rng, recipe.p)
+        covariance = np.eye(recipe.p) + hermitian_function(step, np.tanh)
+        values, axes = np.linalg.eigh(covariance)
+        distance = np.abs(values - 1).max()
+        # The extremes over all A are on the shortest and the longest axis.
+        extremes = (np.outer(axes[:, k], axes[:, k]) for k in (0, -1))
+        for matrix in (unit_polynomial(recipe.rng, recipe.p), *extremes):
+            squared = gaussian_moments(matrix, covariance)[1] / 2
+            yield at_most("the printed side", squared, 1 + 3 * distance)
+            yield at_most("the side that is needed", 1 - squared, 2 * distance)
+
+    yield from lab.search(check, families=("haar",))
+    yield equal("3 is attained at 2I", gaussian_moments(np.eye(4) / 2, 2 * np.eye(4))[1] / 2, 1 + 3)

@@ -1,0 +1,83 @@
+"""How well the filter recovers a covariance, beside the sample covariance and Tyler's estimator."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tyler_core import NoEstimatorError, filter_covariance, mahalanobis_error, tyler
+from tyler_core.linalg import Array
+from tyler_core.robust import CORRUPTIONS, sample_corrupted
+from tyler_properties.claims import (
+    Evidence,
+    Findings,
+    Lab,
+    Plot,
+    Series,
+    Table,
+    at_most,
+    claim,
+)
+from tyler_properties.claims.lecture.measures import rate, second_moment
+
+_ROWS = 20_000
+_ESTIMATORS = ("sample covariance", "Tyler, at its best scale", "filter")
+
+
+def _errors(rng: np.random.Generator, model: str, d: int, eps: float) -> list[float]:
+    """All three are affine equivariant, so Σ = I loses nothing."""
+    rows = sample_corrupted(_ROWS, np.eye(d), eps, model, rng=rng).rows
+    shape = _best_tyler(rows)
+    return [
+        mahalanobis_error(np.eye(d), second_moment(rows)),
+        np.inf if shape is None else mahalanobis_error(np.eye(d), shape),
+        mahalanobis_error(np.eye(d), filter_covariance(rows, eps).matrix),
+    ]
+
+
+def _best_tyler(rows: Array) -> Array | None:
+    """The multiple of Tyler's shape that is nearest to I, if there is a shape."""
+    try:
+        shape = tyler(rows, tol=1e-4).matrix
+    except NoEstimatorError:
+        return None
+    return np.asarray(shape * np.trace(shape) / np.linalg.norm(shape) ** 2)
+
+
+def _bound(d: int, eps: float) -> float:
+    return float(3 * rate(eps) + 2 * (d * (d + 1) / _ROWS) ** 0.5)
+
+
+def _within_bound(errors: Array, d: int, eps: float) -> Evidence:
+    return at_most("the error is within the bound", errors[:, -1].max(), _bound(d, eps))
+
+
+def _curve(
+    lab: Lab, axis: str, values: Sequence[float], points: list[tuple[int, float]]
+) -> Findings:
+    runs = [lab.trials(_errors, lab.pick(1, 5), "shell", d, eps) for d, eps in points]
+    yield from (_within_bound(run, *point) for run, point in zip(runs, points, strict=True))
+    means = np.array([run.mean(axis=0) for run in runs])
+    series = [Series(name, values, means[:, k]) for k, name in enumerate(_ESTIMATORS)]
+    series.append(Series("bound", values, [_bound(*point) for point in points], predicted=True))
+    fixed = f"d = {points[0][0]}" if axis == "ε" else f"ε = {points[0][1]}"
+    title = f"Error against {axis} on the shell model, {fixed}"
+    yield Plot(title, axis, "Mahalanobis error", series)
+
+
+@claim(
+    "L8-1.2",
+    "An efficient filter recovers Σ from ε-corrupted samples to Mahalanobis error O(ε log 1/ε).",
+    kind="probabilistic",
+    note="Announced there without proof. Checked as 3ε log(1/ε) + 2√(d(d + 1)/n), n = 20,000.",
+)
+def filter_recovers_the_covariance(lab: Lab) -> Findings:
+    shares, dimensions = (0.01, 0.02, 0.05, 0.075, 0.1), (5, 10, 15, 20, 25)
+    yield from _curve(lab, "ε", shares, [(15, eps) for eps in shares])
+    yield from _curve(lab, "d", dimensions, [(d, 0.1) for d in dimensions])
+    for d in lab.pick((8,), (8, 20)):
+        rows = []
+        for model in CORRUPTIONS:
+            errors = lab.trials(_errors, lab.pick(1, 3), model, d, 0.1)
+            yield _within_bound(errors, d, 0.1)
+            rows.append([model, *(f"{error:.3g}" for error in errors.mean(axis=0))])
+        yield Table(f"Mahalanobis error at d = {d}, ε = 0.1", ("model", *_ESTIMATORS), rows)
