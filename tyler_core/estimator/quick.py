@@ -18,7 +18,11 @@ from tyler_core.linalg import UNIT_ROUNDOFF, Array, adjoint
 
 # Below this tolerance, rounding in a pass may hide the residual.
 _LEAST_TOLERANCE = 1e-12
-_SEEDS = 4
+_SEEDS = 5
+# A link counts if it has this part of the usual strength, and the linked rows must have this part
+# of their usual weight in every direction.
+_FIRM_LINK = 5e-3
+_FIRM_SHARE = 0.05
 
 
 @dataclass(frozen=True)
@@ -87,10 +91,11 @@ def _relax_dual(rows: Array, start: Array, tol: float) -> Iterate:
 
 
 def _is_well_linked(problem: Problem, last: Iterate, factor: Array) -> Array:
-    """A short form of `existence.is_linked`, that also shuns data which are nearly split.
+    """A short form of `existence.is_linked`, with a wide margin.
 
-    A few seeds are linked to one of them, and the rows of the probe to the seeds. If the linked
-    rows have more than the leak in every direction, they are not on one side of a crowded subspace.
+    Two rows that are each linked to most of the seeds share a seed, so all such rows are on one
+    side of any crowded subspace. If they fill every direction, there is none. The margin turns away
+    data that are nearly split, whose tiny gap the iteration may never have met.
     """
     rows, weights = problem.probe
     size, p = rows.shape[-2:]
@@ -102,17 +107,17 @@ def _is_well_linked(problem: Problem, last: Iterate, factor: Array) -> Array:
     blur = np.abs(last.whitener) @ (np.abs(factor).sum(axis=-1) + offsets)[..., None]
     noise = 4 * UNIT_ROUNDOFF * blur.sum(axis=(-2, -1))
     leak = leak_bound(p, last.residual, noise)
-    # An overlap is the product of two weights and a squared cosine, which averages 1/p.
-    bar = weights.max(axis=-1) * np.maximum(leak, 1e-4 / problem.count)
-    picks = slice(None, None, max(size // _SEEDS, 1))
-    links = np.abs(adjoint(columns[..., picks]).copy() @ columns) > np.sqrt(bar)[..., None, None]
-    among = links[..., picks]
-    hub = np.arange(among.shape[-1]) == among.sum(axis=-1).argmax(axis=-1, keepdims=True)
-    seeds = (among & hub[..., None]).any(axis=-2)
-    linked = (links & seeds[..., None]).any(axis=-2)
+    # An overlap is the product of two weights and a squared cosine, which averages (1 − p/n)/p.
+    usual = (1 - p / problem.count) / problem.count
+    bar = weights.max(axis=-1) * np.maximum(leak, _FIRM_LINK * usual)
+    seeds = adjoint(columns[..., :: max(size // _SEEDS, 1)][..., :_SEEDS]).copy()
+    links = np.abs(seeds @ columns) > np.sqrt(bar)[..., None, None]
+    votes = links.sum(axis=-2, dtype=np.int8)
+    linked = 2 * votes > links.any(axis=-1).sum(axis=-1, keepdims=True)
     # In any direction the linked rows have 1, less the residual and the weight of all the others.
     least = 1 - last.residual - (p - np.vecdot(weights, linked))
-    if not (least > 0.25).all():
-        linked_part = (columns * linked[..., None, :]) @ adjoint(columns)
-        least = np.linalg.eigvalsh(np.where(np.isfinite(linked_part), linked_part, 0))[..., 0]
-    return np.asarray(least > leak)
+    needed = leak + _FIRM_SHARE * size / problem.count
+    if not (least > needed).all():
+        part = (columns * linked[..., None, :]) @ adjoint(columns)
+        least = np.linalg.eigvalsh(np.where(np.isfinite(part), part, 0))[..., 0]
+    return np.asarray(least > needed)

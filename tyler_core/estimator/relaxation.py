@@ -94,7 +94,11 @@ class _Pace:
         flat = error.reshape(*self._stack, -1)
         # Never quite zero, so that it can divide.
         residual = (self._dot(flat, flat) + 1e-200) ** 0.5
-        if self._error is not None:
+        if self._error is None:
+            # From a start that is almost balanced, few steps are taken, and they can miss the gap.
+            doubted = _LEAST_GAP + 10 * residual
+            self.gap = self._where(doubted < self.gap, doubted, self.gap)
+        else:
             # The change in the error, along the old error and in all, relative to its size.
             along = 1 - self._dot(self._error, flat) / self._residual**2
             change = 2 * along - 1 + (residual / self._residual) ** 2
