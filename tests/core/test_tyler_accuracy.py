@@ -12,7 +12,14 @@ from tests.core.oracles import (
     mixing,
     textbook_tyler,
 )
-from tyler_core import factor_distance, shape_distance, tyler, whitened_residual
+from tyler_core import (
+    factor_distance,
+    shape_distance,
+    tyler,
+    whiten,
+    whitened_expansion,
+    whitened_residual,
+)
 from tyler_core.linalg import UNIT_ROUNDOFF
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -68,6 +75,32 @@ def test_tolerance_bounds_the_distance_whatever_the_gap(count):
         tol = [1e-9, 1e-6, 1e-3][trial % 3]
         x = x @ mixing(p, 10, rng)
         assert factor_distance(tyler(x, tol=tol).factor, tyler(x, tol=0).factor) < tol
+
+
+def test_a_tiny_gap_cannot_hide_behind_a_small_residual():
+    # Two nearly orthogonal groups, almost balanced from the start. The iteration sees nothing of
+    # the scale of one against the other.
+    rng = np.random.default_rng(0)
+    for _ in range(20):
+        x = rng.standard_normal((900, 3))
+        x[:300, 1:] *= 1e-5
+        x[300:, 0] *= 1e-5
+        x[0] = [1, 0.01, 0]
+        x = whiten(x, tyler(x, tol=0).matrix)
+        start = np.abs(x).mean(axis=0)
+        x[:300] *= start[1:].mean() / start[0]
+        exact = tyler(x, tol=0)
+        gap = 1 - whitened_expansion(x, exact.matrix) ** 2
+        assert gap < 1e-5
+        assert factor_distance(tyler(x).factor, exact.factor) < 100 * UNIT_ROUNDOFF / gap
+
+
+def test_a_start_that_is_almost_the_answer():
+    rng = np.random.default_rng(0)
+    angles = np.array([0.03, -0.03, np.pi / 2 + 0.03, np.pi / 2 - 0.03])
+    for _ in range(20):
+        x = np.column_stack([np.cos(angles), np.sin(angles)]) + 1e-9 * rng.standard_normal((4, 2))
+        assert factor_distance(tyler(x).factor, tyler(x, tol=0).factor) < 1e-9
 
 
 @pytest.mark.parametrize("tol", [1e-12, 1e-15, 1e-300])
