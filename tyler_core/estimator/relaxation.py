@@ -47,8 +47,9 @@ def relax(
     """
     p, stack = whitener.shape[-1], whitener.shape[:-2]
     identity, units = np.eye(p), whitener.diagonal(0, -2, -1)
-    # Keeps a singular M from stopping a whole stack. Being a multiple of I, it moves no solution.
-    base = identity * (1 + 1e-12 * p)
+    # The ridge outweighs rounding in M, even in single precision, so every step has a Cholesky
+    # factor. Being a multiple of I, it moves no solution.
+    base = identity * (1 + 1e-5 * p)
     pace = _Pace(whitener, count)
     is_coarse = not stack and count > max(8 * p, _COARSE_WORK / p**2)
     active: Any = True
