@@ -194,6 +194,14 @@ def test_data_large_enough_for_blocks_a_probe_and_single_precision(change):
     assert whitened_residual(x, result.matrix) == pytest.approx(result.residual, abs=1e-12)
 
 
+@pytest.mark.parametrize("condition", [1e3, 1e5, 1e8])
+def test_large_data_that_single_precision_cannot_resolve(condition):
+    rng = np.random.default_rng(0)
+    x, mix = rng.standard_normal((2000, 50)), mixing(50, condition, rng)
+    unmixed = np.linalg.solve(mix.T, tyler(x @ mix).factor)
+    assert factor_distance(unmixed, tyler(x).factor) < 2e-9 + 100 * UNIT_ROUNDOFF * condition
+
+
 @both_solvers
 @pytest.mark.parametrize("center", ["origin", "mean", "median"])
 def test_wine(center, options):
