@@ -12,6 +12,7 @@ import math
 
 import numpy as np
 from numpy.random import RandomState
+from scipy.linalg import block_diag
 
 from tyler_core.linalg import Array
 
@@ -115,8 +116,19 @@ def _tilt(rows: Array, random: RandomState, tilted: bool) -> Array:
 def split_points(p: int, k: int, bases: int = 1, seed: int = 0, *, tilted: bool = False) -> Array:
     """Exactly kn/p rows in a k-dimensional subspace, the rest in a complement: many solutions."""
     random = RandomState(seed)
-    blocks = [_triangular_basis(p, k, random, coupled=False) for _ in range(bases)]
-    return _tilt(np.vstack(blocks), random, tilted)
+    blocks = (_solvable(dimension, bases, random) for dimension in (k, p - k))
+    return _tilt(block_diag(*blocks), random, tilted)
+
+
+def _solvable(p: int, bases: int, random: RandomState) -> Array:
+    """As many rows as that many bases have, with at least one solution."""
+    if bases <= p:  # Multiples of one basis split into lines.
+        basis = integer_basis(p, random)
+        return np.vstack(
+            [basis * random.choice([-2, -1, 1, 2], (p, 1)) + 0.0 for _ in range(bases)]
+        )
+    simplices = [_simplex(integer_basis(p, random), random) for _ in range(p)]
+    return np.vstack([*simplices, *(integer_basis(p, random) for _ in range(bases - p - 1))])
 
 
 def _tight(p: int, k: int, bases: int, random: RandomState) -> Array:

@@ -86,7 +86,7 @@ def _subspaces(draw: st.DrawFn, max_p: int) -> tuple[int, int]:
 
 @st.composite
 def near_boundary_data(draw: st.DrawFn, max_p: int = 5, max_bases: int = 30) -> Array:
-    """A unique estimator that one more row in a planted subspace would destroy."""
+    """A unique estimator that moving one row into a planted subspace would destroy."""
     p, k = draw(_subspaces(max_p))
     bases, seed, tilted = draw(st.integers(1, max_bases)), draw(_SEEDS), draw(st.booleans())
     return families.near_boundary_points(p, k, bases, seed, tilted=tilted)

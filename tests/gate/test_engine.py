@@ -48,7 +48,9 @@ def test_the_declared_accuracy_sets_the_allowance():
 
 
 def test_an_honest_refusal_of_hard_data_passes_unless_strict():
-    assert report_of(timid, "overall-units")["overall-units"].refusals == 6
+    assert (
+        report_of(timid, "overall-units")["overall-units"].refusals == 8
+    )  # Two data sets, four units.
     assert report_of(timid, "overall-units").passed
     assert not report_of(timid, "overall-units", strict=True).passed
     assert report_of(timid, "overall-units", strict=True, tier="core").passed

@@ -66,7 +66,7 @@ def sinkhorn(operators, tolerance=1e-9, ridge=0.0):
 
 def trimmed(x, corrected=True):
     """The covariance of the rows within the 90% ellipsoid, found from Tyler's shape."""
-    d = x.shape[1]
+    x, d = x[x.any(axis=1)], x.shape[1]
     forms = np.einsum("ij,ji->i", x, np.linalg.solve(textbook(x), x.T))
     kept = x[forms / np.median(forms) * chi2.median(d) < chi2.ppf(0.9, d)]
     return kept.T @ kept / len(kept) * (0.9 / chi2.cdf(chi2.ppf(0.9, d), d + 2) if corrected else 1)

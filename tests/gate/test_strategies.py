@@ -62,9 +62,10 @@ def test_each_family_has_its_mark():
 
 
 def test_near_boundary_data_is_one_row_short():
-    # The first row lies in the planted subspace.
+    # The first row lies in the planted subspace, and the last does not.
     assert all(
-        verdict(np.vstack([x, x[0]])) != "unique" for x in draws(strategies.near_boundary_data())
+        verdict(np.vstack([x[:-1], x[0]])) != "unique"
+        for x in draws(strategies.near_boundary_data())
     )
 
 

@@ -18,6 +18,8 @@ from tyler_core.scaling.maps import CompletelyPositiveMap
 _DENSE_NUMBERS = 200_000
 _DENSE_ORDER = 10
 
+LANCZOS_TOLERANCE = 1e-12
+
 
 def _hermitian(coordinates: Array) -> Array:
     transposed = coordinates.swapaxes(-1, -2)
@@ -29,6 +31,7 @@ def top_eigenpair(
     operator: Callable[[Array], Array],
     *,
     orthogonal_to: Array | None = None,
+    tol: float = LANCZOS_TOLERANCE,
 ) -> tuple[float, Array]:
     """The largest eigenvalue of a positive semidefinite operator built from `phi`, and its matrix.
 
@@ -54,5 +57,5 @@ def top_eigenpair(
         # A search that deflates an earlier answer needs a new start to find a repeated eigenvalue.
         start = np.random.default_rng(int(orthogonal_to is None)).standard_normal(p * p)
         linear = LinearOperator((p * p, p * p), matvec=apply, dtype=np.float64)
-        values, vectors = eigsh(linear, k=1, which="LA", v0=start, tol=1e-12, ncv=min(p * p, 32))
+        values, vectors = eigsh(linear, k=1, which="LA", v0=start, tol=tol, ncv=min(p * p, 32))
     return float(values[-1]) - 1, _hermitian(vectors[:, -1].reshape(p, p))

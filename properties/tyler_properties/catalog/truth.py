@@ -24,6 +24,9 @@ _ORDINARY_GAP = 0.02
 _ORDINARY_DIMENSION = 30
 _ORDINARY_MAGNITUDE = 1e15  # Units of 1e12, times entries of up to 1e3.
 
+# For Lanczos, which only large data need. The error in the gap is about its square.
+_GAP_TOLERANCE = 1e-3
+
 # Below this gap, the usual cap of 100 steps no longer reaches full accuracy.
 _SLOW_GAP = 0.25
 _PLAIN_UNITS = 1e5
@@ -102,7 +105,7 @@ def _solve(entries: bytes, shape: tuple[int, int], dtype: np.dtype[np.generic]) 
     try:
         solution = tyler(rows, tol=0)
         require_resolvable(rounding_floor(solution.factor))
-        gap = 1 - whitened_expansion(rows, solution.matrix) ** 2
+        gap = 1 - whitened_expansion(rows, solution.matrix, tol=_GAP_TOLERANCE) ** 2
     except (ConvergenceError, NotJudgedError, ValueError) as error:
         return str(error)
     return Truth.of(rows, solution.factor, gap)

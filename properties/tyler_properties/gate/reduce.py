@@ -14,7 +14,7 @@ _ENTRIES_PER_TRY = 1000
 
 
 def reduce(failure: Outcome, judge: Callable[[Case], Outcome]) -> Outcome:
-    """A failure of the same sort and no milder, on a case that is no larger."""
+    """A failure of the same sort and no milder, on a case that is no larger and no harder."""
     budget = _BUDGET
     tried = {failure.case.key}
     candidates = _simpler(failure.case)
@@ -26,7 +26,8 @@ def reduce(failure: Outcome, judge: Callable[[Case], Outcome]) -> Outcome:
         outcome = judge(case)
         if outcome.fault == "crash":
             break
-        if outcome.fault == failure.fault and outcome.severity >= failure.severity:
+        as_telling = outcome.severity >= failure.severity and outcome.hard <= failure.hard
+        if outcome.fault == failure.fault and as_telling:
             failure, candidates = outcome, _simpler(case)
     return failure
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tyler_core import shape_distance
+from tyler_core.linalg import Array
 from tyler_properties import strategies
 from tyler_properties.catalog.cases import FOUND
 from tyler_properties.catalog.truth import truth_of
@@ -87,10 +88,10 @@ def smallest_disagreement(old: Gate, new: Gate, *, old_right: bool) -> Disagreem
         if extent <= 1 or (old_right and sides.right != "old"):
             return Outcome(case, "passed")
         found[case.key] = sides
-        return Outcome(case, "failed", ratio=extent, fault="answer")
+        return Outcome(case, "failed", ratio=extent, fault="answer", hard=sides.new.hard)
 
     inputs = (Case(name, x) for name, x in frozen_inputs().items() if np.isfinite(x).all())
-    starts = sorted(inputs, key=lambda case: case.x.size)
+    starts = sorted(inputs, key=lambda case: (_is_hard(case.x), case.x.size))
     failure = _first_failure(
         map(compare, (case for case in starts if case.x.size <= _LARGEST_START))
     )
@@ -108,6 +109,13 @@ def smallest_disagreement(old: Gate, new: Gate, *, old_right: bool) -> Disagreem
         map(compare, (case for case in starts if case.x.size > _LARGEST_START))
     )
     return None if failure is None else found[reduce(failure, compare).case.key]
+
+
+def _is_hard(x: Array) -> bool:
+    try:
+        return truth_of(x).hardship is not None
+    except NotJudgedError:
+        return True
 
 
 def _first_failure(outcomes: Iterable[Outcome]) -> Outcome | None:

@@ -18,6 +18,7 @@ from tyler_properties.gate.trial import Trial
 
 _PHASES = (1, 1j, -1, -1j, 0.6 + 0.8j, -0.28 + 0.96j)
 _MOST_COPIES = 100
+_PERIOD = 7
 
 
 def _compare(
@@ -135,13 +136,19 @@ def _varying(part: str, values: Callable[[Array, Settings], st.SearchStrategy[ob
     return search
 
 
-def _for_each_row(x: Array, values: tuple[complex, ...]) -> st.SearchStrategy[Array]:
-    return st.lists(st.sampled_from(values), min_size=len(x), max_size=len(x)).map(np.array)
+def _for_each_row(x: Array, patterns: st.SearchStrategy[Array]) -> st.SearchStrategy[Array]:
+    """A short pattern, repeated down the rows. It is quicker to draw and to shrink."""
+    return patterns.map(lambda pattern: np.resize(pattern, len(x)))
 
 
-def _spread(settings: Settings, core: int) -> st.SearchStrategy[int]:
-    """The largest exponent of a vector of units. Half of the draws stay ordinary."""
-    return st.just(core) if settings.tier == "core" else st.sampled_from([core, 12])
+def _choices(*values: complex) -> st.SearchStrategy[Array]:
+    return st.lists(st.sampled_from(values), min_size=_PERIOD, max_size=_PERIOD).map(np.array)
+
+
+def _units(size: int, settings: Settings, mild: int) -> st.SearchStrategy[Array]:
+    """Powers of ten. Those with exponents up to `mild` mostly leave the data ordinary."""
+    ordinary = strategies.powers_of_ten(size, mild)
+    return ordinary if settings.tier == "core" else ordinary | strategies.powers_of_ten(size)
 
 
 PROPERTIES = (
@@ -173,9 +180,7 @@ PROPERTIES = (
         frozen=_column_unit_cases,
         search=_varying(
             "per_column",
-            lambda x, s: _spread(s, 1).flatmap(
-                lambda top: strategies.powers_of_ten(x.shape[1], top)
-            ),
+            lambda x, s: _units(x.shape[1], s, 1),
         ),
     ),
     Property(
@@ -186,7 +191,7 @@ PROPERTIES = (
         frozen=_row_length_cases,
         search=_varying(
             "per_row",
-            lambda x, s: _spread(s, 2).flatmap(lambda top: strategies.powers_of_ten(len(x), top)),
+            lambda x, s: _for_each_row(x, _units(_PERIOD, s, 2)),
         ),
     ),
     Property(
@@ -195,7 +200,7 @@ PROPERTIES = (
         hint="Are the data centred, or is an absolute value missing?",
         measure=_under_row_factors,
         frozen=lambda: _cycling((-1.0, 1.0, -1.0, -1.0), *cases.small()),
-        search=_varying("per_row", lambda x, _: _for_each_row(x, (1.0, -1.0))),
+        search=_varying("per_row", lambda x, _: _for_each_row(x, _choices(1.0, -1.0))),
     ),
     Property(
         id="row-phase",
@@ -203,7 +208,7 @@ PROPERTIES = (
         hint="Is a conjugate missing?",
         measure=_under_row_factors,
         frozen=lambda: _cycling(_PHASES, *cases.small(), *cases.complex_valued()),
-        search=_varying("per_row", lambda x, _: _for_each_row(x, _PHASES)),
+        search=_varying("per_row", lambda x, _: _for_each_row(x, _choices(*_PHASES))),
         requires=requires_complex,
     ),
     Property(
@@ -214,7 +219,7 @@ PROPERTIES = (
         frozen=lambda: [
             replace(c, per_row=-np.arange(len(c.x), dtype=float)) for c in cases.small()
         ],
-        search=_varying("per_row", lambda x, _: _for_each_row(x, (0.0, 1.0, 2.0, 3.0))),
+        search=_varying("per_row", lambda x, _: _for_each_row(x, _choices(0.0, 1.0, 2.0, 3.0))),
     ),
     Property(
         id="row-repetition",
