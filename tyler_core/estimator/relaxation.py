@@ -17,8 +17,10 @@ _MAX_PASSES = 100
 _LEAST_GAP = 1e-3
 # The curvature met along the steps can only overstate the gap. Allow for this factor.
 _GAP_MARGIN = 3.0
-# Below this residual the iteration is nearly linear.
+# Curvature is measured between these residuals: the iteration is nearly linear, and rounding does
+# not yet blur a small change.
 _NEAR = 0.5
+_FAINT = 1e-10
 # A squared cosine above which a step met nearly one curvature. After a mixture of them, a long
 # step would magnify the stiff part of the error.
 _PURE = 0.8
@@ -104,10 +106,13 @@ class _Pace:
             along = 1 - self._dot(self._error, flat) / self._residual**2
             change = 2 * along - 1 + (residual / self._residual) ** 2
             measured = along / self._length
-            is_near = active & (self._residual < _NEAR)
+            is_near = active & (self._residual < _NEAR) & (self._residual > _FAINT)
             self.gap = self._where(is_near & (measured < self.gap), measured, self.gap)
             is_pure = is_near & (along * along > _PURE * change)
-            self._curvature = self._where(is_pure, measured, self._expected)
+            # A faint error that hardly moves lies along the flattest direction, met before.
+            is_stuck = (self._residual <= _FAINT) & (change < 0.01)
+            guess = self._where(is_stuck, self.gap, self._expected)
+            self._curvature = self._where(is_pure, measured, guess)
         self._error, self._residual = flat, residual
         return residual
 
