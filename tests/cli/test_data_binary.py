@@ -37,6 +37,12 @@ def test_workbook_with_title_dates_and_notes(tmp_path):
     assert "sheet 'data'" in table.description
 
 
+def test_decimal_commas_in_text_cells_leave_stored_numbers_alone(tmp_path):
+    path = save_workbook(tmp_path / "x.xlsx", data=[["0,5", 1.234], ["1.065", 2.5]])
+    table = load_table(path, ReadOptions(decimal="comma"))
+    assert table.values.tolist() == [[0.5, 1.234], [1065, 2.5]]
+
+
 def test_workbook_with_two_tables_needs_a_name(tmp_path):
     path = save_workbook(tmp_path / "x.xlsx", one=X.tolist(), two=(2 * X).tolist())
     with pytest.raises(InputError, match=r"'one', 'two'.*--sheet"):

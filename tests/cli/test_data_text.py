@@ -203,6 +203,10 @@ def test_numpy_savetxt(read, delimiter, values):
     assert table.columns == ("x", "y", "z")
 
 
+def test_header_in_a_comment_costs_no_row(read):
+    assert read("# " + CLEAN, header=True).values.tolist() == X
+
+
 def test_complex_spellings(read):
     table = read("0.1+2i,-3i,4\n1e-2 - 1e+1i,(1+-2j),0-0.5i\n")
     assert table.values.tolist() == [[0.1 + 2j, -3j, 4], [0.01 - 10j, 1 - 2j, -0.5j]]

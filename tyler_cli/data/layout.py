@@ -46,7 +46,9 @@ def find_layout(sheet: Sheet, options: ReadOptions) -> Layout:
     names_row = None if header is False else _best_names(above, width, numeric)
     notes = []
     if body and not names_row and header is not False:
-        if header or _is_numeric_header(body, numeric, sheet.unit):
+        # Where a comment holds the names, --header must not cost a row of data.
+        asked = header and len(sheet.comment) != width
+        if asked or (not header and _is_numeric_header(body, numeric, sheet.unit)):
             names_row, body = body[0], body[1:]
         elif _counts_from_zero(body[0][1], numeric):
             notes.append(f"{sheet.unit} {body[0][0]} is taken as data (--header if it is names)")

@@ -32,7 +32,7 @@ def load_table(path: Path, options: ReadOptions | None = None) -> Table:
         if suffix in _ARRAYS:
             grid = _array_grid(path, options)
         elif suffix in _WORKBOOKS:
-            grid = read_grid(open_workbook(path, options.sheet), options)
+            grid = read_grid(open_workbook(path, options.sheet, options.decimal), options)
         else:
             grid = read_grid(open_text(path, options.delimiter), options)
         return _table(path, grid, options)

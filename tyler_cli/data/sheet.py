@@ -132,7 +132,7 @@ def _split(lines: Iterable[str], delimiter: str) -> Iterator[Row]:
         raise InputError(f"line {line} has a stray quote or an overlong cell ({error})") from error
 
 
-def open_workbook(path: Path, name: str | None) -> Sheet:
+def open_workbook(path: Path, name: str | None, decimal: str | None) -> Sheet:
     """The sheet of that name, or else the only one with numbers near its top."""
     import openpyxl
 
@@ -145,16 +145,24 @@ def open_workbook(path: Path, name: str | None) -> Sheet:
         sheets = {sheet.title: sheet for sheet in book.worksheets}
     filled = [title for title, sheet in sheets.items() if _has_numbers(sheet)]
     title = choose("sheet", name, list(sheets), filled)
-    return Sheet(partial(_workbook_rows, sheets[title]), notes=(f"sheet {quote(title)}",))
+    mark = "," if decimal == "comma" else "."
+    return Sheet(partial(_workbook_rows, sheets[title], mark), notes=(f"sheet {quote(title)}",))
 
 
 def _has_numbers(sheet: Any) -> bool:
-    head = islice(_workbook_rows(sheet), HEAD_ROWS)
+    head = islice(_workbook_rows(sheet, "."), HEAD_ROWS)
     return any(looks_numeric(cell) for _, cells in head for cell in cells)
 
 
-def _workbook_rows(sheet: Any) -> Iterator[Row]:
+def _workbook_rows(sheet: Any, mark: str) -> Iterator[Row]:
     sheet.reset_dimensions()  # Some programs record the wrong extent, which would hide rows.
     with reading("an .xlsx workbook"):
         for number, values in enumerate(sheet.iter_rows(values_only=True), start=1):
-            yield number, ["" if value is None else str(value) for value in values]
+            yield number, [_spell(value, mark) for value in values]
+
+
+def _spell(value: object, mark: str) -> str:
+    """Stored numbers take the decimal mark of those that were typed in as text."""
+    if isinstance(value, float):
+        return repr(value).replace(".", mark)
+    return "" if value is None else str(value)

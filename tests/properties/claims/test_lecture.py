@@ -1,0 +1,66 @@
+import dataclasses
+import importlib
+import re
+from pathlib import Path
+
+import pytest
+
+from tyler_properties.claims import catalogue, run_claims, select
+
+CLAIMS = select(catalogue(), ["L8"])
+SLOW = ["L8-1.2", "L8-3.3", "L8-4.alg", "L8-4.white"]
+
+
+def run(name):
+    (outcome,) = run_claims(select(CLAIMS, [name]))
+    return outcome
+
+
+@pytest.mark.parametrize(
+    "name", [pytest.param(c.id, marks=pytest.mark.slow if c.id in SLOW else ()) for c in CLAIMS]
+)
+def test_a_claim_has_its_recorded_status(name):
+    outcome = run(name)
+    assert [item for item in outcome.evidence if item.verdict != "passed"] == []
+    assert outcome.as_recorded
+    assert outcome.cases > 1
+    assert len(outcome.plots) == (2 if name == "L8-1.2" else 0)
+
+
+def test_the_table_in_the_docs_matches_the_catalogue():
+    page = (Path(__file__).parents[3] / "docs" / "robust-covariance.md").read_text(encoding="utf-8")
+    listed = re.findall(r"^\| (L8-\S+) \| (\w+) \|", page, re.MULTILINE)
+    assert sorted(listed) == sorted((c.id, c.recorded) for c in CLAIMS)
+    assert len(CLAIMS) == 16
+
+
+def no_signature(signature):
+    return dataclasses.replace(signature, value=2.0)
+
+
+@pytest.mark.parametrize(
+    ("name", "module", "function", "damage"),
+    [
+        ("L8-0.1", "distances", "pair_differences", lambda pair: (pair[0] * 1.1, pair[1])),
+        ("L8-1.1", "distances", "total_variation", lambda value: value * 1.01),
+        ("L8-norm", "distances", "mahalanobis_norm", lambda value: value * 1.001),
+        ("L8-flat", "polynomials", "flatten", lambda vector: vector * 1.001),
+        ("L8-eq7", "polynomials", "gaussian_moments", lambda pair: (pair[0], pair[1] + pair[0])),
+        ("L8-4.eig", "algorithm", "spectral_signature", no_signature),
+        pytest.param(
+            "L8-3.3", "goodness", "spectral_signature", no_signature, marks=pytest.mark.slow
+        ),
+        pytest.param(
+            "L8-4.alg",
+            "algorithm",
+            "filter_covariance",
+            lambda result: dataclasses.replace(result, matrix=result.matrix * 1.1),
+            marks=pytest.mark.slow,
+        ),
+    ],
+)
+def test_a_claim_notices_damage(monkeypatch, name, module, function, damage):
+    target = importlib.import_module(f"tyler_properties.claims.lecture.{module}")
+    original = getattr(target, function)
+    monkeypatch.setattr(target, function, lambda *arguments: damage(original(*arguments)))
+    assert run(name).failed
