@@ -45,7 +45,8 @@ def explain_existence(
     elif n < p:
         return f"No estimator exists: {p} columns need more than {p} nonzero rows, not {n}."
     else:
-        lines = _crowd(first, n, p, name_rows)
+        others = sorted(set(range(total)).difference(first.rows, certificate.dropped))
+        lines = _crowd(first, others, p, name_rows)
     names = [f"x[{j}]" for j in range(p)] if columns is None else columns
     if certificate.relations:
         where = "every row" if len(first.rows) == n else "these rows"
@@ -79,9 +80,10 @@ def _unique(margin: Bracket | None) -> list[str]:
     return lines
 
 
-def _crowd(subspace: "Subspace", n: int, p: int, name_rows: RowNamer) -> list[str]:
+def _crowd(subspace: "Subspace", others: list[int], p: int, name_rows: RowNamer) -> list[str]:
     count, k = len(subspace.rows), subspace.dimension
-    if count == n:
+    n = count + len(others)
+    if not others:
         return [f"No estimator exists: the {n:,} rows span only {k} of the {p} dimensions."]
     share = Fraction(k * n, p)
     fact = f"{count:,} of the {n:,} rows lie{'s' * (count == 1)} in a subspace of dimension {k}"
@@ -92,6 +94,8 @@ def _crowd(subspace: "Subspace", n: int, p: int, name_rows: RowNamer) -> list[st
             f"No estimator exists, only approximate ones: {fact}. That is exactly its share "
             f"({k}/{p}), and the other rows do not lie in a complement of it."
         )
+    if count > max(_LISTED, len(others)):
+        return [reason, f"In it: every row other than {name_rows(others)}."]
     return [reason, f"In it: {name_rows(subspace.rows)}."]
 
 

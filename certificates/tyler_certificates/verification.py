@@ -4,9 +4,12 @@ import os
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from tyler_certificates.certificate import Certificate, from_checked_json
 from tyler_certificates.checker import statement
-from tyler_certificates.checker.data import exact_data
+from tyler_certificates.checker.arithmetic import require
+from tyler_certificates.checker.data import exact_data, exact_rows
 from tyler_certificates.checker.fields import Field, parse
 from tyler_certificates.checker.limits import MAX_CERTIFICATE_BYTES
 
@@ -23,19 +26,36 @@ def read_certificate(path: str | os.PathLike[str]) -> dict[str, Any]:
     return document
 
 
-def verify(certificate: Certificate | dict[str, Any], x: Any) -> Certificate:
+def verify(
+    certificate: Certificate | dict[str, Any], x: Any, *, candidate: Any = None
+) -> Certificate:
     """Prove every field of a certificate, or of its parsed JSON, about x. Return it as an object.
 
     x is what the certificate was made from, before any centring, in any type that holds the same
-    numbers.
+    numbers. An accuracy certificate holds its own candidate; give `candidate` to require that it
+    is yours.
 
     Raises:
         UnreadableCertificateError: The certificate is malformed or oversized.
-        FalseProofError: It is about other data, or its witness does not prove its statement.
+        FalseProofError: It is about other numbers, or its witness does not prove its statement.
         ValueError: x is not a matrix of finite numbers, or is too large for this kind of proof.
     """
     document = certificate.to_json() if isinstance(certificate, Certificate) else certificate
     statement.read_kind(Field(document))
     statement.check(document, exact_data(x))
+    if candidate is not None:
+        _require_candidate(Field(document), candidate)
     verified: Certificate = from_checked_json(document)
     return verified
+
+
+def _require_candidate(document: Field, candidate: Any) -> None:
+    require(document["kind"].value == "accuracy", "it says nothing about any candidate")
+    p = len(document["candidate"].value)
+    stored, given = document["candidate"].exact_matrix(p, p), exact_rows(candidate, "the candidate")
+    require(
+        stored.parts == given.parts
+        and np.array_equal(stored.numerators, given.numerators)
+        and np.array_equal(stored.denominators, given.denominators),
+        "it is about another candidate",
+    )

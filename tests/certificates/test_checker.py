@@ -12,8 +12,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tests.certificates.forgery import honest, put, rebind
+from tests.certificates.forgery import SUBJECTS, honest, put, rebind
 from tyler_certificates import Bracket, FalseProofError, UnreadableCertificateError, checker, verify
+from tyler_certificates.checker import vectors
 from tyler_certificates.checker.arithmetic import gram, gram_of_short_integers
 from tyler_certificates.checker.data import exact_data
 from tyler_certificates.checker.eigenvalues import is_surely_semidefinite
@@ -214,6 +215,7 @@ def test_every_check_has_a_forgery():
         ("accuracy", {"upper": float("nan")}, "a number"),
         ("accuracy", {"upper": float("inf")}, "a number"),
         ("accuracy", {"lower": False}, "a number"),
+        ("accuracy", {"candidate": [[f"1/{3**2700}", "0"], ["0", f"1/{7**1500}"]]}, "bits"),
         ("accuracy", {"witness.frame.0.0": "9" * 10**6}, "digits"),
         ("expansion", {"witness.cut.basis": [[1, 0], [0, 1]]}, "length 1"),
     ],
@@ -222,6 +224,24 @@ def test_every_check_has_a_forgery():
 def test_a_malformed_certificate_is_unreadable(name, edits, reason):
     with pytest.raises(UnreadableCertificateError, match=reason):
         verify(*forge(name, edits))
+
+
+@pytest.mark.parametrize("name", SUBJECTS)
+def test_a_checker_that_rounds_its_radii_differently_still_accepts(name, monkeypatch):
+    document, x = honest(name)
+    error = vectors.rounding_error
+    monkeypatch.setattr(vectors, "rounding_error", lambda width: error(width) * (1 + 2.0**-26))
+    assert verify(document, x).to_json() == document
+
+
+def test_a_given_candidate_must_be_the_stored_one():
+    document, x = honest("accuracy")
+    verify(document, x, candidate=np.array([[2.0, 1], [1, 3]]))
+    for other in ([[2, 1], [1, 4]], [[1, 0.5], [0.5, 1.5]], [[2 + 1j], [1 + 3j]], np.eye(3)):
+        with pytest.raises(FalseProofError, match="another candidate"):
+            verify(document, x, candidate=other)
+    with pytest.raises(FalseProofError, match="nothing about any candidate"):
+        verify(*honest("unique"), candidate=np.eye(2))
 
 
 def test_a_certificate_cannot_demand_a_huge_matrix():

@@ -248,6 +248,15 @@ def test_the_signature(seed):
     assert_encloses(proved(certify_signature, x, weights), references.signature(x, weights))
 
 
+def test_a_signature_beyond_the_doubles_is_undecided():
+    with pytest.raises(UndecidedError, match="too large"):
+        certify_signature(np.eye(2), [1e200, 1e-200])
+
+
+def test_a_cheeger_constant_with_no_cut_ends_at_one():
+    assert proved(certify_expansion, [[1], [2]]).cheeger.upper == 1
+
+
 def test_the_signature_is_the_one_that_the_filter_reports():
     x = np.random.default_rng(0).standard_normal((500, 3))
     x[:25, 0] = 12

@@ -192,6 +192,11 @@ def test_the_explanation_names_rows_and_the_relation():
     assert "not 2" in proved(np.ones((2, 3000))).explain()
 
 
+def test_the_explanation_names_the_few_rows_outside_a_crowded_subspace():
+    x = [[0, 0]] + [[1, 0]] * 20 + [[1, 1]]
+    assert "In it: every row other than row 21 (" in certify_existence(x).explain()
+
+
 def test_the_margin_contains_its_closed_form_in_the_plane():
     for seed in range(30):
         x = np.random.default_rng(seed).standard_normal((3 + seed, 2))

@@ -26,7 +26,7 @@ from tyler_certificates.checker.arithmetic import BALL_BITS
 from tyler_certificates.checker.data import exact_data
 from tyler_certificates.checker.existence import VERDICTS
 from tyler_certificates.checker.fields import Field
-from tyler_certificates.checker.limits import MAX_CERTIFICATE_BYTES
+from tyler_certificates.checker.limits import MAX_CERTIFICATE_BYTES, MAX_CONTAINERS
 from tyler_certificates.finders import spectrum
 
 REFUSALS = (FalseProofError, UnreadableCertificateError)
@@ -202,8 +202,9 @@ def test_other_bytes_are_unreadable(tmp_path_factory, content):
         ("[" * 10**5, "not valid JSON"),
         ("9" * 10**5, "not valid JSON"),
         ('{"a":1,"a":2}', "repeats"),
+        ("[" + "[],{}," * (MAX_CONTAINERS // 2) + "0]", "lists and objects"),
     ],
-    ids=["deep", "long", "repeated"],
+    ids=["deep", "long", "repeated", "many"],
 )
 def test_hostile_json_is_unreadable(tmp_path, content, reason):
     (tmp_path / "c.json").write_text(content)

@@ -128,6 +128,48 @@ def test_the_json_of_fit_brings_its_centre(data):
     assert answer(f"certify accuracy {data} --candidate fit.json --center origin")["lower"] > 1e-4
 
 
+def test_verify_says_whose_candidate_it_is():
+    np.savetxt("right.csv", tyler(X).matrix, delimiter=",")
+    np.save("wrong.npy", np.cov(X.T))
+    run("certify accuracy x.npy --candidate right.csv --out c.json")
+    assert "Candidate: the matrix in the certificate" in run("verify c.json x.npy").output
+    assert "Candidate: right.csv" in run("verify c.json x.npy --candidate right.csv").output
+    assert "another candidate" in run("verify c.json x.npy --candidate wrong.npy", 1).output
+
+
+def test_verify_shows_how_the_certificate_chose_its_numbers():
+    run("certify existence totals.csv --columns a,b --doubles --out c.json")
+    assert "reads the file with --doubles --columns=a,b" in run("verify c.json totals.csv").output
+    assert answer("verify c.json totals.csv")["reading"] == ["--doubles", "--columns=a,b"]
+    run("verify c.json totals.csv --columns all", 1)
+
+
+def test_verify_shows_every_entry_of_the_centre():
+    np.save("flat.npy", np.hstack([X, X**2, X**3, np.zeros((len(X), 1))]))
+    run("certify existence flat.npy --center 0,0,0,0,0,0,0,0,0,7 --require unique --out c.json")
+    assert "0, 0, 7)" in run("verify c.json flat.npy").output
+
+
+@pytest.mark.parametrize("data", ["long.npy", "long.mat", "extended.npy"])
+def test_an_array_is_never_rounded_unasked(data):
+    """Rounded to doubles, the first two rows are equal and no estimator exists."""
+    x = np.array([[2**53 + 1, 2**53], [2**53, 2**53], [1, 0]])
+    if data == "extended.npy" and np.can_cast(np.longdouble, float):
+        pytest.skip("long doubles are doubles here")
+    np.save("long.npy", x)
+    np.save("extended.npy", x.astype(np.longdouble))
+    scipy.io.savemat("long.mat", {"x": x})
+    assert "add --doubles" in run(f"certify existence {data}", 2).output
+    assert answer(f"certify existence {data} --doubles")["verdict"] == "infeasible"
+
+
+def test_short_integers_and_large_doubles_need_no_rounding():
+    np.save("short.npy", [[2**53 - 1, 1], [1, 2], [1, 0]])
+    scipy.io.savemat("large.mat", {"x": X * 1e30})
+    run("certify existence short.npy --require unique")
+    run("certify existence large.mat --require unique")
+
+
 def test_no_estimator_means_undecided_with_the_reason():
     assert "total = a + b" in run("certify accuracy totals.csv --out c.json", 3).output
     assert answer("certify expansion totals.csv --rows whitened", 3)["verdict"] == "undecided"

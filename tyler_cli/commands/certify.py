@@ -13,7 +13,7 @@ import tyler_certificates as certificates
 from tyler_certificates import Certificate, UndecidedError
 from tyler_certificates.checker.existence import VERDICTS
 from tyler_certificates.checker.expansion import ROW_SCALINGS
-from tyler_certificates.checker.limits import MAX_CERTIFICATE_BYTES
+from tyler_certificates.checker.fields import require_size
 from tyler_certificates.finders import barthe
 from tyler_certificates.finders.spectrum import Solver
 from tyler_cli.data import DATA_FILE, ReadOptions, data_options
@@ -21,6 +21,7 @@ from tyler_cli.exits import Exit, InputError
 from tyler_cli.output import OUTPUT_FILE, console_for, json_option, save, save_json
 from tyler_cli.proofs import inputs, wording
 from tyler_core import FilterError, filter_covariance
+from tyler_properties.text import printable
 
 Proved = TypeVar("Proved", bound=Certificate)
 
@@ -50,8 +51,10 @@ class Job:
         self.say(*wording.describe(certificate, self.source))
         if self.out is not None:
             text = certificate.dumps()
-            if len(text) > MAX_CERTIFICATE_BYTES:
-                raise InputError(f"the certificate is over {MAX_CERTIFICATE_BYTES >> 20} MiB")
+            try:
+                require_size(text.encode())
+            except ValueError as error:
+                raise InputError(f"the certificate cannot be saved: {error}") from error
             save(self.out, text)
             self.say(f"Certificate written to {self.out}.")
         save_json(self.json_path, certificate.to_json())
@@ -169,7 +172,8 @@ def accuracy(job: Job, candidate: Path | None) -> None:
     matrix, center = None, None
     if candidate is not None:
         matrix, center = inputs.load_candidate(candidate, job.source, job.reading.doubles)
-    job.say(f"Candidate: {candidate or 'the estimator, rounded to doubles at trace p'}.")
+    default = "the estimator, rounded to doubles at trace p"
+    job.say(f"Candidate: {printable(str(candidate or default))}.")
     job.prove(certificates.certify_accuracy, matrix, center=job.center or center)
 
 

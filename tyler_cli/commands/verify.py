@@ -17,11 +17,21 @@ from tyler_properties.text import printable
 @click.command()
 @click.argument("cert", type=DATA_FILE)
 @click.argument("data", type=DATA_FILE)
+@click.option(
+    "--candidate",
+    type=DATA_FILE,
+    help="Require that an accuracy certificate is about the matrix in this file.",
+)
 @json_option
 @inputs.doubles_option
 @data_options
 def verify(
-    cert: Path, data: Path, json_path: Path | None, doubles: bool, read_options: ReadOptions
+    cert: Path,
+    data: Path,
+    candidate: Path | None,
+    json_path: Path | None,
+    doubles: bool,
+    read_options: ReadOptions,
 ) -> None:
     """Recheck the certificate CERT against DATA.
 
@@ -29,16 +39,19 @@ def verify(
 
     Exit status: 0 proved, 1 a false proof or other data, 2 an unreadable file.
     """
-    inputs.refuse_overwriting([cert, data], [json_path])
+    inputs.refuse_overwriting([cert, data, candidate], [json_path])
     console = console_for(json_path)
     try:
         document = certificates.read_certificate(cert)
         reading = inputs.Reading(read_options, doubles)
         if not reading.as_arguments():
             reading = inputs.stored_reading(document)
+            if asked := " ".join(reading.as_arguments()):
+                console.print(f"The certificate reads the file with {printable(asked)}")
         source = inputs.load_source(data, reading, allow_operators=document["kind"] == "expansion")
         console.print("\n".join(wording.describe_source(source)))
-        certificate = certificates.verify(document, source.data)
+        matrix = inputs.load_candidate(candidate, source, reading.doubles)[0] if candidate else None
+        certificate = certificates.verify(document, source.data, candidate=matrix)
     except FalseProofError as error:
         console.print(f"\nRejected: {error}.{_hint(document, source)}")
         save_json(json_path, {"verified": False, "reason": str(error)})
@@ -49,9 +62,13 @@ def verify(
         ) from error
     except ValueError as error:
         raise InputError(f"{cert} cannot be checked: {error}") from error
+    if certificate.kind == "accuracy":
+        stored = "the matrix in the certificate (--candidate FILE checks that it is yours)"
+        console.print(f"Candidate: {printable(str(candidate or stored))}.")
     console.print("\n".join([*wording.describe(certificate, source), "", "Verified."]))
     statement = {key: value for key, value in document.items() if key != "witness"}
-    save_json(json_path, {"verified": True, **statement, "format": "tyler-verification"})
+    statement |= {"format": "tyler-verification", "reading": reading.as_arguments()}
+    save_json(json_path, {"verified": True, **statement})
 
 
 def _hint(document: dict[str, Any], source: inputs.Source) -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+import numpy as np
 
 from tyler_certificates.checker.data import Data, exact_data
 from tyler_certificates.checker.fields import Field
@@ -18,7 +19,7 @@ from tyler_core.linalg import Array
 doubles_option = click.option(
     "--doubles",
     is_flag=True,
-    help="Round the decimals of a text file to doubles first, as a library would see them.",
+    help="Round the numbers of the file to doubles first, as a library would see them.",
 )
 
 
@@ -51,7 +52,7 @@ def _parse_reading(read_options: ReadOptions, doubles: bool) -> Reading:
 
 
 def stored_reading(document: dict[str, Any]) -> Reading:
-    """It is only a hint: if it leads to other numbers, their digest will differ."""
+    """It chooses which of the file's numbers the proof is about, so it must be shown."""
     witness = document["witness"]
     stored = Field(
         witness.get("reading", []) if isinstance(witness, dict) else [], "witness.reading"
@@ -85,17 +86,42 @@ def load_source(path: Path, reading: Reading, *, allow_operators: bool = False) 
         operators = load_array(path, reading.options)
         if operators.ndim != 3:
             raise
-        return _operator_source(path, operators, reading.options)
-    is_decimal = table.is_text and not reading.doubles
-    data = _exact(table.exact() if is_decimal else table.values, path)
-    return Source(data, table, table.description, is_decimal)
+        return _operator_source(path, operators, reading)
+    data = _exact(_numbers(path, table, reading.doubles), path)
+    return Source(data, table, table.description, table.is_text and not reading.doubles)
 
 
-def _operator_source(path: Path, operators: Array, options: ReadOptions) -> Source:
-    if options != ReadOptions(sheet=options.sheet):
+def _numbers(path: Path, table: Table, doubles: bool) -> Any:
+    if doubles:
+        return table.values
+    return table.exact() if table.is_text else _unrounded(path, table.values)
+
+
+def _unrounded(path: Path, values: Array) -> Array:
+    """The reader gives doubles. Where that may have rounded, a proof would be of other data."""
+    suffix, is_long = path.suffix.lower(), np.abs(values.real).max() >= 2**53
+    is_rounded = False
+    if suffix == ".npy":
+        stored = np.load(path, mmap_mode="r").dtype
+        is_rounded = is_long if stored.kind in "iu" else not np.can_cast(stored, complex)
+    elif suffix == ".mat" and is_long:
+        from scipy.io import whosmat
+
+        is_rounded = any(kind.endswith("int64") for _, _, kind in whosmat(path))
+    if is_rounded:
+        raise InputError(
+            f"{path} holds numbers with more digits than a double; save them as text to have "
+            "them taken exactly, or add --doubles to round them"
+        )
+    return values
+
+
+def _operator_source(path: Path, operators: Array, reading: Reading) -> Source:
+    if reading.options != ReadOptions(sheet=reading.options.sheet):
         raise InputError(f"{path} holds Kraus operators; the options for tables do not apply")
     description = "{}: {} Kraus operators of {} x {}".format(path, *operators.shape)
-    return Source(_exact(operators, path), None, description, False)
+    numbers = operators if reading.doubles else _unrounded(path, operators)
+    return Source(_exact(numbers, path), None, description, False)
 
 
 def _exact(numbers: Any, path: Path) -> Data:
@@ -128,8 +154,7 @@ def _like_data(text: str, source: Source) -> Any:
 def load_candidate(path: Path, source: Source, doubles: bool) -> tuple[Any, Any]:
     """A matrix from a table or from JSON, with the centre if `tyler fit` wrote the JSON."""
     if path.suffix.lower() != ".json":
-        table = load_table(path, ReadOptions())
-        return table.exact() if table.is_text and not doubles else table.values, None
+        return _numbers(path, load_table(path), doubles), None
     try:
         document = json.loads(path.read_bytes())
         fit = document if isinstance(document, dict) else {"matrix": document}

@@ -17,7 +17,7 @@ from tyler_cli.proofs.inputs import Source
 from tyler_properties.text import printable
 
 _DIGITS = 10
-_CENTER_ENTRIES = 6
+_CENTER_DIGITS = 6
 _MAPS = {
     "raw": "the raw rows (--rows whitened gives the gap at the estimator)",
     "unit": "the rows scaled to unit length",
@@ -57,10 +57,10 @@ def explain(certificate: ExistenceCertificate, source: Source) -> str:
 
 
 def _center(center: list[Any] | None) -> str:
+    """Every entry, since a change in any one of them can change the verdict."""
     if center is None:
         return "the origin"
-    entries = [_approximately(entry) for entry in center[:_CENTER_ENTRIES]]
-    return f"({', '.join(entries)}{', ...' * (len(center) > _CENTER_ENTRIES)})"
+    return f"({', '.join(map(_approximately, center))}), shown to {_CENTER_DIGITS} digits"
 
 
 def _approximately(entry: str | list[str]) -> str:
@@ -68,7 +68,7 @@ def _approximately(entry: str | list[str]) -> str:
         real, imaginary = map(_approximately, entry)
         return f"{real}+{imaginary}j".replace("+-", "-")
     value = Fraction(entry)
-    return f"{Context(6).divide(value.numerator, value.denominator):g}"
+    return f"{Context(_CENTER_DIGITS).divide(value.numerator, value.denominator):g}"
 
 
 def _table(brackets: dict[str, Bracket]) -> list[str]:

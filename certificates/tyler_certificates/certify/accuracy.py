@@ -57,7 +57,7 @@ def certify_accuracy(
     certificate: AccuracyCertificate = subject.certificate(
         "accuracy",
         {"enclosure": witness, "frame": stated_frame},
-        **distance._asdict(),
+        main=distance,
         log_capacity=capacity,
         symmetrized=is_skew,
         candidate=exact_strings(matrix),

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from tyler_certificates.certificate import ExistenceCertificate
-from tyler_certificates.certify.subject import Subject, checking, subject_of
+from tyler_certificates.certify.subject import Subject, checking, subject_of, with_room
 from tyler_certificates.checker import estimator, existence
 from tyler_certificates.checker.data import Points
 from tyler_certificates.checker.fields import Field
@@ -64,7 +64,7 @@ def certify_existence(
             witness["enclosure"], enclosure = _checked(points, found)
     with checking():
         bracket = estimator.margin(points.rows, enclosure, Field(witness["normals"]))
-    return dataclasses.replace(certificate, margin=bracket)
+    return dataclasses.replace(certificate, margin=with_room(bracket))
 
 
 def barthe_verdict(x: Any, *, center: Any = None) -> str:

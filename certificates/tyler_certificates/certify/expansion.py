@@ -61,9 +61,9 @@ def certify_expansion(
         witness["second"] = spectrum.second_largest(problem.matrix.gram, solver)
         witness["imbalances"] = [spectrum.largest(side, "eig") for side in problem.imbalances]
         proved = expansion.bounds(problem, Field(witness))
-    sigma = proved.pop("expansion")._asdict()
+    sigma = proved.pop("expansion")
     certificate: ExpansionCertificate = subject.certificate(
-        "expansion", witness, **sigma, rows=rows, **{"cheeger": None, **proved}
+        "expansion", witness, main=sigma, rows=rows, **{"cheeger": None, **proved}
     )
     return certificate
 

@@ -54,7 +54,7 @@ def certify_signature(
     certificate: SignatureCertificate = subject.certificate(
         "signature",
         {"transform": whitener, "top": top},
-        **proved._asdict(),
+        main=proved,
         weights=shares.tolist(),
     )
     return certificate

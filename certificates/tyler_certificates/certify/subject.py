@@ -1,5 +1,6 @@
 """What all kinds of certificate share: the data, the centre and the head of the document."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -15,6 +16,8 @@ from tyler_certificates.checker.data import Data, Points, Rows, exact_data, exac
 from tyler_certificates.errors import FalseProofError, UndecidedError, UnreadableCertificateError
 
 CENTERS = ("origin", "mean", "median")
+# The radius of a ball has 30 bits, and another version of FLINT may round it differently.
+_ROOM = 2.0**-20
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,8 +27,15 @@ class Subject:
     points: Points
 
     def certificate(self, kind: str, witness: dict[str, Any], **proved: Any) -> Any:
-        """The object for fields that the checker's own functions have returned or accepted."""
-        fields = {k: v._asdict() if isinstance(v, Bracket) else v for k, v in proved.items()}
+        """The object for fields that the checker's own functions have returned or accepted.
+
+        The bracket named `main` becomes the fields `lower` and `upper`.
+        """
+        fields = {
+            name: with_room(value)._asdict() if isinstance(value, Bracket) else value
+            for name, value in proved.items()
+        }
+        fields |= fields.pop("main", {})
         head = {
             "kind": kind,
             "data": self.data.summary(),
@@ -33,6 +43,15 @@ class Subject:
             "dropped": self.points.dropped,
         }
         return from_checked_json({**head, **fields, "witness": witness})
+
+
+def with_room(proved: Bracket) -> Bracket:
+    """A shade wider, so that it verifies on any machine. The exact bounds 0 and 1 stay."""
+    width = proved.upper - proved.lower
+    below, above = (
+        0.0 if end in (0, 1) else _ROOM * min(width, abs(end)) + math.ulp(end) for end in proved
+    )
+    return Bracket(proved.lower - below, proved.upper + above)
 
 
 def subject_of(x: Any, center: Any, *, keep_zeros: bool = False) -> Subject:

@@ -42,12 +42,15 @@ def give_or_take(error: arb) -> arb:
     return arb(0, error.abs_upper())
 
 
-def bracket(low: arb, high: arb, least: float = 0.0) -> Bracket:
-    """Round outwards by a whole step, which also covers a bound's shortest decimal form."""
+def bracket(low: arb, high: arb, least: float = 0.0, most: float = math.inf) -> Bracket:
+    """Round outwards by a whole step, which also covers a bound's shortest decimal form.
+
+    The value is known beforehand to lie between `least` and `most`.
+    """
     require(low.is_finite() and high.is_finite(), "the witness is too loose to bound anything")
     return Bracket(
         max(least, math.nextafter(float(low.lower()), -math.inf)),
-        math.nextafter(float(high.upper()), math.inf),
+        min(most, math.nextafter(float(high.upper()), math.inf)),
     )
 
 

@@ -105,7 +105,7 @@ def log_capacity(enclosure: Enclosure) -> Bracket:
 def margin(rows: Rows, enclosure: Enclosure | None, normals: Field) -> Bracket:
     """The least sine within which some subspace of dimension k has kn/p of the rows."""
     low = arb(0) if enclosure is None else _least_margin(len(rows), rows.p, enclosure)
-    return bracket(low, arb(1) if normals.is_null else _nearest_share(rows, normals))
+    return bracket(low, arb(1) if normals.is_null else _nearest_share(rows, normals), most=1.0)
 
 
 def _least_margin(n: int, p: int, enclosure: Enclosure) -> arb:

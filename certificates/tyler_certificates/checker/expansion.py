@@ -101,7 +101,8 @@ def bounds(problem: Problem, witness: Field) -> dict[str, Bracket]:
     if len(problem.imbalances) == 1:
         sigma, epsilon = arb(expansion.upper), arb(balance.upper)
         least = (1 - sigma - epsilon) / (2 * (1 + epsilon))
-        proved["cheeger"] = bracket(least, _conductance(problem, lengths, size, witness["cut"]))
+        conductance = _conductance(problem, lengths, size, witness["cut"])
+        proved["cheeger"] = bracket(least, conductance, most=1.0)
     return proved
 
 

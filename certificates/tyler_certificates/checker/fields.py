@@ -14,6 +14,7 @@ from tyler_certificates.checker.arithmetic import Array, Bracket, require
 from tyler_certificates.checker.data import Points, Rows, exact_rows
 from tyler_certificates.checker.limits import (
     MAX_CERTIFICATE_BYTES,
+    MAX_CONTAINERS,
     MAX_DETERMINANT_DIGITS,
     MAX_INTEGER_BITS,
 )
@@ -25,9 +26,15 @@ _INTEGER = re.compile(f"-?{_DIGITS}")
 _FRACTION = re.compile(f"-?{_DIGITS}(/(?!0){_DIGITS})?")
 
 
-def parse(text: str | bytes) -> Any:
+def require_size(text: bytes) -> None:
     if len(text) > MAX_CERTIFICATE_BYTES:
         raise UnreadableCertificateError(f"it is larger than {MAX_CERTIFICATE_BYTES >> 20} MiB")
+    if text.count(b"[") + text.count(b"{") > MAX_CONTAINERS:
+        raise UnreadableCertificateError(f"it has more than {MAX_CONTAINERS:,} lists and objects")
+
+
+def parse(text: bytes) -> Any:
+    require_size(text)
     try:
         return json.loads(text, object_pairs_hook=_without_repeats)
     except (ValueError, RecursionError) as error:
@@ -132,9 +139,11 @@ class Field:
     def exact_matrix(self, height: int, p: int) -> Rows:
         rows = [[item._exact() for item in row.items(p, p)] for row in self.items(height, height)]
         try:
-            return exact_rows(rows, self.path)
+            matrix = exact_rows(rows, self.path)
+            matrix.over_one_denominator()
         except ValueError as error:
             raise UnreadableCertificateError(str(error)) from None
+        return matrix
 
     def _exact(self) -> Fraction | tuple[Fraction, ...]:
         if isinstance(self.value, list):

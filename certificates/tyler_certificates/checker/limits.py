@@ -1,6 +1,8 @@
 """Limits on size. With them, no certificate costs much more to check than an honest one."""
 
 MAX_CERTIFICATE_BYTES = 2**26
+# Each list or object takes far more time and memory to parse than its two bytes suggest.
+MAX_CONTAINERS = 2**22
 # Room for the largest and the smallest double in one row, twice over.
 MAX_INTEGER_BITS = 4400
 # The order of a matrix in a witness, times the digits of its longest entry.

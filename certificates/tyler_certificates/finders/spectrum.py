@@ -17,6 +17,7 @@ Solver = Literal["eig", "sdp"]
 # An interior-point step costs about order⁶; a first-order step costs order³, but many are needed.
 _LARGEST_FOR_CLARABEL = 36
 MAX_SDP_ORDER = 210
+_LARGEST_CEILING = 1e300
 
 
 def require_practical(solver: str, order: int) -> None:
@@ -44,7 +45,10 @@ def largest(matrix: Symmetric, solver: Solver) -> dict[str, Any]:
         top = _raise_until_true(matrix.integers, size, top)
     # Several times the room that the checker's factorisation needs, so that any BLAS will do.
     top += math.ldexp(order + 8, -48) * max(abs(top), 1.0)
-    return {"ceiling": float(Fraction(top) * size * matrix.unit), "vector": vector.tolist()}
+    ceiling = Fraction(top) * size * matrix.unit
+    if ceiling > _LARGEST_CEILING:
+        raise UndecidedError("the eigenvalue is too large for a bracket of doubles")
+    return {"ceiling": float(ceiling), "vector": vector.tolist()}
 
 
 def second_largest(matrix: Symmetric, solver: Solver) -> dict[str, Any] | None:
