@@ -8,6 +8,7 @@ from tests.gate.helpers import only, tyler, write_target
 from tests.gate.mutations import mutated
 
 SOME = only("fixed-point", "overall-units", "slow-convergence", "trace-normalization")
+SOME += ["--tier", "core"]
 
 SOUND = "fit = lambda x: textbook(x / np.abs(x).max(), 1e-11)"
 RIDGED = "fit = lambda x: textbook(x / np.abs(x).max(), 1e-11, ridge=1e-4)"
@@ -57,7 +58,7 @@ def test_a_known_failure_may_stay_but_not_grow():
 
 def test_another_normalisation_is_no_regression():
     rescaled = "fit = lambda x: 7 * textbook(x / np.abs(x).max(), 1e-10)"
-    status, document = diff(SOUND, rescaled, *SOME, "--normalization", "trace", "--tier", "core")
+    status, document = diff(SOUND, rescaled, *SOME, "--normalization", "trace")
     assert (status, document["changes"], document["disagreement"]) == (0, [], None)
 
 

@@ -1,5 +1,6 @@
 """The frozen cases as data, for a test suite that has no Python."""
 
+import functools
 import json
 from collections.abc import Iterator
 from importlib.resources import files
@@ -31,6 +32,7 @@ _WITHOUT_VECTORS = (
 )
 
 
+@functools.cache
 def frozen_inputs() -> dict[str, Array]:
     """Each distinct input that the frozen cases put to a target, by a stable id."""
     runner, settings = InProcessRunner({"fit": reference.fit}), Settings(complex=True)
