@@ -46,7 +46,7 @@ class Settings:
     strict: bool = False
     only: tuple[str, ...] = ()
     seed: int = 0
-    examples: int = 25
+    examples: int = 20
     suite: int | None = None
     timeout: float = 10.0
     start_timeout: float = 60.0

@@ -25,6 +25,8 @@ def _drawable(call: Call) -> tuple[Array, Array | None] | None:
     """The real rows of a counterexample in the plane, and the matrix returned for them."""
     if call.rows is None or call.rows.shape[1] != 2 or np.iscomplexobj(call.rows):
         return None
+    if call.expected is not None and not call.wrong:  # The shape is not what failed.
+        return None
     values = call.reply.values if call.reply else ()
     usable = (
         values and values[-1].shape == (2, 2) and np.isfinite(values[-1]).all() and values[-1].any()

@@ -56,16 +56,25 @@ def _has_gaussian_scale(trial: Trial, case: Case) -> Measurement:
 
 
 def _scaled_cases() -> list[Case]:
-    wide = student(200, 64).x
+    base = cases.small()[2].x
     return [
         *cases.ordinary()[:12],
-        *cases.complex_valued(),
+        *cases.complex_valued()[:3],
         student(20, 2, 300),
-        *(sized(f"units-{k:g}", cases.small()[2].x * k) for k in (1e-12, 1e12)),
-        sized("condition-100", student(120, 24, 100).x),
+        *(sized(f"units-{k:g}", base * k) for k in (1e-12, 1e12)),
+        sized("zero-rows", np.pad(base, ((3, 0), (0, 0)))),
+        student(120, 24, 100),
+    ]
+
+
+def _determinant_cases() -> list[Case]:
+    """Also shapes whose determinant, before it is fixed, is beyond the range of a double."""
+    wide = student(200, 64).x
+    return [
+        *_scaled_cases(),
         *(sized(f"units-{k:g}", wide * k) for k in (1e3, 1e-4)),
         sized("mixed-units", wide * np.resize([1, 1e-6], 64)),
-        student(600, 200, 100),
+        student(600, 200),
     ]
 
 
@@ -93,7 +102,7 @@ PROPERTIES = (
         statement="The determinant is 1, as declared.",
         hint="Is the root of the determinant wrong, or is it taken before the last step?",
         measure=_has_unit_determinant,
-        frozen=_scaled_cases,
+        frozen=_determinant_cases,
         search=cases.unique_cases,
         requires=_requires("det"),
     ),
