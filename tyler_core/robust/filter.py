@@ -9,7 +9,12 @@ from scipy.special import chdtri
 
 from tyler_core.linalg import Array, hermitian_part, squared_lengths
 from tyler_core.robust.polynomials import centered_polynomial
-from tyler_core.robust.shoulders import heaviest_shoulder, lower_shoulder, shoulder_threshold
+from tyler_core.robust.shoulders import (
+    MILD_EXCESS,
+    heaviest_shoulder,
+    lower_shoulder,
+    shoulder_threshold,
+)
 from tyler_core.robust.signature import (
     as_real_data,
     signature_threshold,
@@ -67,7 +72,7 @@ def filter_covariance(
     filters differences of rows, which doubles eps, and "mean" follows the weighted mean as the
     weights fall.
 
-    Raises FilterError if the rows do not look Gaussian once 2.5·eps of their weight is gone, and
+    Raises FilterError if the rows do not look Gaussian once 2.75·eps of their weight is gone, and
     ValueError for bad arguments.
     """
     rows = as_real_data(x)
@@ -143,12 +148,16 @@ def _filter(rows: Array, eps: float, origin: Array, *, follow_mean: bool) -> Fil
 
 
 def _down_weight(rows: Array, kept: Array, eps: float, follow_mean: bool) -> _Pass:
-    """Lower weights until both signatures are clean."""
+    """Lower weights until both signatures are clean.
+
+    If a further eps of the weight does not mend a mild shoulder, the state before is the answer.
+    """
     n, d = rows.shape
     weights = kept.astype(float)
-    # A round takes at most about as much from good rows as from bad, and a false alarm on clean
+    # A round can take somewhat more from good rows than from bad, and a false alarm on clean
     # data costs a few rows whatever eps is.
-    budget = min(2.5 * eps * n + n**0.5 / 2, 0.6 * n)
+    budget = min(2.75 * eps * n + n**0.5 / 2, 0.6 * n)
+    passable = None
     while (size := weights.sum()) >= n - budget:
         mean = weights @ rows / size if follow_mean else np.zeros(d)
         whitened, factor = whiten_weighted(rows - mean, weights)
@@ -159,10 +168,15 @@ def _down_weight(rows: Array, kept: Array, eps: float, follow_mean: bool) -> _Pa
             weights = _lower_top_scores(scores, weights, eps)
             continue
         height, direction = heaviest_shoulder(whitened, weights, signature.polynomial)
-        if height <= shoulder_threshold(size, d):
-            distances = squared_lengths(whitened)
-            return _Pass(weights, mean, factor, distances, signature.value, threshold)
+        excess = height - shoulder_threshold(size, d)
+        state = _Pass(weights, mean, factor, squared_lengths(whitened), signature.value, threshold)
+        if excess <= 0:
+            return state
+        if excess <= MILD_EXCESS and passable is None:
+            passable, budget = state, min(budget, n - size + eps * n)
         weights = lower_shoulder(whitened @ direction, weights)
+    if passable:
+        return passable
     raise FilterError(
         f"the rows do not look Gaussian even with {budget / n:.1%} of their weight removed, "
         "the most that this eps allows. Likely causes: the data have heavy tails (use Tyler's "

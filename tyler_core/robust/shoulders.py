@@ -15,7 +15,9 @@ _EDGE, _WIDTH = 3.6, 1.2
 GAUSSIAN_MEAN, GAUSSIAN_DEVIATION = 0.075169, 0.087646
 
 # A smaller excess moves a variance too little to be worth the good rows that filtering costs.
-_LEAST_EXCESS = 0.01
+_LEAST_EXCESS = 0.005
+# Up to this much more can come from missing rows, which no filtering mends.
+MILD_EXCESS = 0.006
 
 _ROW_STARTS = 48
 # More rows than this do not help to find a direction, only to judge it.
@@ -57,7 +59,7 @@ def lower_shoulder(z: Array, weights: Array) -> Array:
     """Lower the rows in the shoulder of z until it is nearly that of a Gaussian."""
     while True:
         heights = shoulder(z / np.average(z * z, weights=weights) ** 0.5)
-        if np.average(heights, weights=weights) <= GAUSSIAN_MEAN + _LEAST_EXCESS / 3:
+        if np.average(heights, weights=weights) <= GAUSSIAN_MEAN + _LEAST_EXCESS * 2 / 3:
             return weights
         weights = weights * (1 - heights / 4)
 

@@ -55,7 +55,7 @@ def cut_one_tail_and_add_another(rows, count):
 UNLISTED = {
     "ring 2.8": ring(2.8, 1),
     "smeared ring": ring(2.9, 1, 0.5),
-    "plane ring": ring(3.3, 2),
+    "plane ring": ring(3.28, 2),
     "huge cluster": line(1e150, 1e150),
     "line of scales": line(2, 1e150),
     "two tails": cut_one_tail_and_add_another,
