@@ -82,7 +82,17 @@ def test_a_harmless_rewrite_of_code_with_known_failures_passes():
     second = NAIVE.format(
         "x.T @ (x / np.einsum('ij,ji->i', x, np.linalg.solve(shape, x.T))[:, None])"
     )
-    assert diff(first, second)[0] == diff(second, first)[0] == 0
+    for name, body in (("first.json", first), ("second.json", second)):
+        tyler("check", write_target(body), "--json", name)
+    assert tyler("diff", "first.json", "second.json").exit_code == 0
+    assert tyler("diff", "second.json", "first.json").exit_code == 0
+
+
+def test_a_broad_loss_on_hard_data_counts_although_old_fails_there_too():
+    old = "fit = lambda x: np.eye(2) if x.shape == (3, 2) else textbook(x, steps=200)"
+    new = "fit = lambda x: np.eye(x.shape[1])"
+    status, document = diff(old, new, *only("refuses-infeasible"))
+    assert (status, sorts(document)) == (1, {"new failure"})
 
 
 def test_a_baseline_stands_in_for_the_old_code():

@@ -1,7 +1,7 @@
 """What changed between two runs, case by case, and whether that makes the second one worse."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 
 from tyler_properties.gate.results import SEARCH
 from tyler_properties.regression.baseline import Run, Verdict
@@ -20,6 +20,8 @@ _NEGLIGIBLE_RATIO = 0.03
 _MARGINAL_FACTOR = 2
 # A failing answer with an error below this is still of some use, and so can get worse.
 _USABLE_ERROR = 0.01
+# Rewriting a naive iteration moved up to 3 in 10 of a property's hard cases.
+_BROAD_SHARE = 0.4
 
 
 @dataclass(frozen=True)
@@ -68,31 +70,45 @@ def _sort(old: Verdict, new: Verdict, accuracy: float) -> str | None:
 def _in_property(
     property_id: str, old: Mapping[str, Verdict], new: Mapping[str, Verdict], accuracy: float
 ) -> Iterator[Change]:
-    # Code that cannot cope with a sort of hard data fails there by the luck of its rounding, so
-    # any rewrite moves its failures from case to case.
-    worst_on_hard = max(
-        (_rank(v) for v in old.values() if v.hard and v.status != "unjudged"), default=0
-    )
     for case, before in old.items():
         after = new.get(case)
         if after is None or "unjudged" in (before.status, after.status):
             continue
-        sort = _sort(before, after, accuracy)
-        if sort is None or (case == SEARCH and _rank(before) > 0 and _rank(after) > 0):
+        if case == SEARCH and before.status == after.status == "failed":
             continue  # Two searches that fail need not have stopped on the same case.
-        by_luck = after.hard and 0 < _rank(after) <= worst_on_hard
-        yield Change(sort, property_id, case, before, after, counts=sort != FIX and not by_luck)
+        if sort := _sort(before, after, accuracy):
+            yield Change(sort, property_id, case, before, after, counts=sort != FIX)
+
+
+def _worst_on_hard_data(verdicts: Iterable[Verdict]) -> int:
+    return max((_rank(v) for v in verdicts if v.hard and v.status != "unjudged"), default=0)
+
+
+def _discount_luck(found: list[Change], old: Mapping[str, Verdict], declines: bool) -> list[Change]:
+    """Code that cannot cope with hard data fails on it by the luck of its rounding.
+
+    Any rewrite then moves a few failures from case to case. Only a broad change counts.
+    """
+    net = sum(1 if change.counts else -1 for change in found if change.new.hard)
+    if net >= max(2, _BROAD_SHARE * sum(verdict.hard for verdict in old.values())):
+        return found
+    tolerated = max(_worst_on_hard_data(old.values()), declines)
+    return [
+        replace(change, counts=False)
+        if change.new.hard and 0 < _rank(change.new) <= tolerated
+        else change
+        for change in found
+    ]
 
 
 def changes(old: Run, new: Run) -> list[Change]:
-    return [
-        change
-        for property_id, verdicts in old.verdicts.items()
-        if property_id not in _SCALE_PROPERTIES
-        for change in _in_property(
-            property_id, verdicts, new.verdicts.get(property_id, {}), old.standard["accuracy"]
-        )
-    ]
+    declines = any(_worst_on_hard_data(verdicts.values()) for verdicts in old.verdicts.values())
+    found = []
+    for name, verdicts in old.verdicts.items():
+        if name not in _SCALE_PROPERTIES:
+            raw = _in_property(name, verdicts, new.verdicts.get(name, {}), old.standard["accuracy"])
+            found += _discount_luck(list(raw), verdicts, declines and not old.standard["strict"])
+    return found
 
 
 def no_longer_judged(old: Run, new: Run) -> list[str]:

@@ -61,7 +61,7 @@ def diff_lines(diff: Diff) -> Iterator[Line]:
         )
     if by_luck := [c for c in diff.changes if not c.counts and c.sort != FIX]:
         yield from _section(
-            "Not counted: hard data of a sort that OLD could not handle either", "xfailed", by_luck
+            "Not counted: a few hard cases, of a sort that troubles OLD too", "xfailed", by_luck
         )
     if diff.no_longer_judged:
         yield from (

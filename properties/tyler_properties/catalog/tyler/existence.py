@@ -28,7 +28,7 @@ from tyler_properties.targets.calls import Request
 _NO_ESTIMATOR = "data with no unique estimator"
 
 REASONS = {
-    "infeasible": "no estimator exists: a subspace holds too many rows",
+    "infeasible": "no estimator exists: the rows are too few, or too many lie in a subspace",
     "approximate_only": "no estimator exists: the data are exactly on the existence boundary",
 }
 
