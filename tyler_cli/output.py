@@ -1,7 +1,7 @@
 """What every command shares on the way out: the console, `--json` and written files."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +30,13 @@ def console_for(json_path: Path | None) -> Console:
     return Console(
         stderr=_is_stdout(json_path), markup=False, emoji=False, highlight=False, soft_wrap=True
     )
+
+
+def refuse_overwriting(sources: Iterable[Path | None], targets: Iterable[Path | None]) -> None:
+    inputs = [path for path in sources if path and path.exists()]
+    for target in targets:
+        if target and target.exists() and any(map(target.samefile, inputs)):
+            raise InputError(f"{target} is an input of this command; write to another file")
 
 
 def save(path: Path, text: str) -> None:

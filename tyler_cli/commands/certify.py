@@ -18,7 +18,13 @@ from tyler_certificates.finders import barthe
 from tyler_certificates.finders.spectrum import Solver
 from tyler_cli.data import DATA_FILE, ReadOptions, data_options
 from tyler_cli.exits import Exit, InputError
-from tyler_cli.output import OUTPUT_FILE, console_for, json_option, save, save_json
+from tyler_cli.output import (
+    OUTPUT_FILE,
+    console_for,
+    json_option,
+    save,
+    save_json,
+)
 from tyler_cli.proofs import inputs, wording
 from tyler_core import FilterError, filter_covariance
 from tyler_properties.text import printable

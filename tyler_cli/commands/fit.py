@@ -11,8 +11,7 @@ from tyler_cli.fitting.methods import SCALES, run_method
 from tyler_cli.fitting.refusal import explain_refusal
 from tyler_cli.fitting.report import as_json, as_text
 from tyler_cli.fitting.request import METHODS, Request
-from tyler_cli.output import console_for, json_option, save_json
-from tyler_cli.proofs.inputs import refuse_overwriting
+from tyler_cli.output import console_for, json_option, refuse_overwriting, save_json
 from tyler_core import ConvergenceError, FilterError, NoEstimatorError
 
 

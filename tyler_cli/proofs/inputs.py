@@ -172,9 +172,3 @@ def load_candidate(path: Path, source: Source, doubles: bool) -> tuple[Any, Any]
 def _from_json(entry: Any) -> float | complex:
     """A complex number is the pair [real, imaginary]."""
     return complex(*entry) if isinstance(entry, list) else float(entry)
-
-
-def refuse_overwriting(sources: list[Path | None], targets: list[Path | None]) -> None:
-    for target in targets:
-        if target and target.exists() and any(path and path.samefile(target) for path in sources):
-            raise InputError(f"{target} is an input of this command; write to another file")
