@@ -58,6 +58,49 @@ def test_a_centre_that_is_nearly_the_declared_one_fails_centering():
     assert failed(report_of(lower_median, "centering", center="median")) == {"centering"}
 
 
+def dropping_zeros_first(x):
+    return about("mean")(x[x.any(axis=1)])
+
+
+def centring_in_place(x):
+    x -= np.median(x, axis=0).astype(x.dtype)
+    return about(None)(x)
+
+
+@pytest.mark.parametrize(
+    ("fit", "center", "property_id"),
+    [
+        (dropping_zeros_first, "mean", "centering"),
+        (lambda x: about(x.real.mean(axis=0))(x), "mean", "centering"),
+        (lambda x: about(x.mean(axis=0).astype(x.dtype))(x), "mean", "centering"),
+        (lambda x: about(x.mean(axis=0).round(8))(x), "mean", "centering"),
+        (
+            lambda x: centring_in_place(x) if np.isrealobj(x) else about("median")(x),
+            "median",
+            "no-mutation",
+        ),
+    ],
+)
+def test_faults_that_a_centre_at_the_origin_would_hide(fit, center, property_id):
+    assert failed(report_of(fit, property_id, center=center, complex=True)) == {property_id}
+
+
+def test_a_step_that_mutates_its_start():
+    def step(x, shape):
+        shape[...] = tyler_core.tyler_step(x, shape)
+        return shape
+
+    assert "its step changed" in str(report_of(about(None), "no-mutation", step=step))
+
+
+def test_an_object_that_cannot_become_an_array():
+    class Tensor:
+        def __array__(self, *arguments, **options):
+            raise RuntimeError("detach it first")
+
+    assert "Tensor (detach it first)" in str(report_of(lambda x: Tensor()))
+
+
 def test_a_result_object_with_a_matrix_is_understood():
     assert report_of(tyler_core.tyler, "closed-form").passed
 

@@ -56,6 +56,12 @@ def test_a_known_failure_may_stay_but_not_grow():
     assert (status, "lost accuracy" in sorts(document)) == (1, True)
 
 
+def test_raising_is_no_fix_for_a_slightly_loose_answer():
+    new = "fit = lambda x: textbook(x, 1e-5) if x.shape[1] < 4 else 1 / 0"
+    status, document = diff("fit = lambda x: textbook(x, 1e-5)", new, *SOME)
+    assert (status, sorts(document)) == (1, {"new refusal"})
+
+
 def test_another_normalisation_is_no_regression():
     rescaled = "fit = lambda x: 7 * textbook(x / np.abs(x).max(), 1e-10)"
     status, document = diff(SOUND, rescaled, *SOME, "--normalization", "trace")

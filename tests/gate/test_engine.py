@@ -63,6 +63,10 @@ def test_a_property_that_judged_nothing_is_skipped_and_no_pass():
     assert not report.passed
 
 
+def test_refusals_alone_are_no_pass():
+    assert not report_of(lambda x: 1 / 0, "high-dimension", min_dimension=31).passed
+
+
 def test_expected_failures():
     known = {"expected_failures": {"fixed-point": "stops early"}}
     report = report_of(loose, "fixed-point", **known)

@@ -91,10 +91,8 @@ def test_the_reference_passes_every_property_strictly(kind):
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS)
 def test_independent_code_passes_tier_core(kind):
-    # Tyler's shape, from which `trimmed` starts, does not exist under every corruption.
-    ids = [p.id for p in catalogue_for(kind).properties if p.id != "corruption-error"]
     declared = {"complex": kind == "scaling", "equivariant": True}
-    report = report_of(INDEPENDENT[kind], kind=kind, tier="core", only=ids, **declared)
+    report = report_of(INDEPENDENT[kind], kind=kind, tier="core", **declared)
     assert report.passed, str(report)
 
 
@@ -181,6 +179,10 @@ def test_every_property_fails_on_something(kind, property_id, fit):
         ("scaling", lambda a: (sinkhorn(a)[0].T, sinkhorn(a)[1]), "conventions"),
         ("covariance", lambda x: trimmed(x, corrected=False), "gaussian-consistency"),
         ("covariance", lambda x: trimmed(x[:30]), "gaussian-consistency"),
+        ("covariance", lambda x: np.cov(x[len(x) // 2 :].T), "far-outliers"),
+        ("covariance", lambda x: np.cov(x[np.abs(x).max(axis=1) < 1e4].T), "far-outliers"),
+        ("covariance", lambda x: np.cov(x.T) * (x.shape[1] < 8), "symmetric-definite"),
+        ("scaling", lambda a: sinkhorn(a[:16]), "balanced"),
     ],
 )
 def test_realistic_faults(kind, fit, property_id):
@@ -188,9 +190,10 @@ def test_realistic_faults(kind, fit, property_id):
 
 
 def test_the_error_table_is_shown_but_not_judged_without_a_bound():
-    report = report_of(lambda x: x.T @ x / len(x), "corruption-error", kind="covariance")
+    report = report_of(trimmed, "corruption-error", kind="covariance")
     assert report["corruption-error"].status == "skipped"
-    assert "shell: unjudged; no bound is declared (the Mahalanobis error is" in str(report)
+    assert "far: unjudged; no bound is declared (the Mahalanobis error is" in str(report)
+    assert "zeros: unjudged; no bound is declared (it raised" in str(report)
 
 
 def test_the_measured_gap_is_one_minus_sigma_squared():

@@ -75,10 +75,11 @@ def leaves_input_alone(
 ) -> Property:
     def measure(trial: Trial, case: Case) -> Measurement:
         call(trial, case)
-        if any(made.reply and made.reply.mutated for made in trial.calls):
-            for made in trial.calls:
-                made.wrong = False  # Its answers are not the point.
-            raise ViolationError("it changed an array that it was given")
+        for made in trial.calls:
+            if made.reply and made.reply.mutated:
+                trial.calls[:] = [replace(made, wrong=False)]  # Its answers are not the point.
+                who = "its step" if made.request.function == "step" else "it"
+                raise ViolationError(f"{who} changed an array that it was given")
         return EXACT
 
     return Property(
@@ -90,6 +91,11 @@ def leaves_input_alone(
         requires=requires_shared_memory,
         reducible=reducible,
     )
+
+
+def accepts_dtype(dtype: str, runner: Runner, settings: Settings) -> bool:
+    """Undeclared, every NumPy dtype is fair game; other languages get doubles only."""
+    return runner.shares_memory if settings.dtypes is None else dtype in settings.dtypes
 
 
 def requires_shared_memory(runner: Runner, _: Settings) -> str | None:

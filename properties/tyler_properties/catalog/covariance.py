@@ -12,7 +12,7 @@ from tyler_core.geometry import factor_log_ratios
 from tyler_core.linalg import Array, hermitian_part
 from tyler_core.robust.corruption import CORRUPTIONS
 from tyler_properties import families
-from tyler_properties.catalog.answers import definite_factor, oriented
+from tyler_properties.catalog.answers import definite_factor, expect_refusal, oriented
 from tyler_properties.catalog.common import answers_at_all, leaves_input_alone
 from tyler_properties.catalog.truth import rounding_floor
 from tyler_properties.gate.model import (
@@ -22,6 +22,7 @@ from tyler_properties.gate.model import (
     NotJudgedError,
     Property,
     RefusalError,
+    ViolationError,
     worst,
 )
 from tyler_properties.gate.trial import Trial, require_arrays
@@ -36,7 +37,9 @@ _FINITE_SAMPLE_BIAS = 0.015
 _INEFFICIENCY = 6
 
 _OUTLIER_SHARE = 0.05
-_NEAR, _FAR = 1e2, 1e6
+_DISTANCES = (1e2, 1e4, 1e6)
+# Twice the error of the sample covariance when the outliers are a mere 10 deviations out.
+_BROKEN_DOWN = 2 * _OUTLIER_SHARE * 10**2
 
 
 def _sampling_error(n: int, d: int) -> float:
@@ -59,7 +62,9 @@ def _ask(trial: Trial, x: Array) -> Array:
     reply = trial.send(Request("fit", {"x": oriented(x, trial.settings)}))
     if how := trial.refusal(reply):
         raise RefusalError(how)
-    return require_arrays(reply, (x.shape[1],) * 2)[0]
+    (matrix,) = require_arrays(reply, (x.shape[1],) * 2)
+    definite_factor(matrix)
+    return matrix
 
 
 def _standardized(trial: Trial, standard: Array, mixing: Array) -> Array:
@@ -117,31 +122,56 @@ def _is_consistent(trial: Trial, case: Case) -> Measurement:
     return worst([*measurements, Measurement("the root mean square error", spread, limit)])
 
 
+def _shuffled(x: Array) -> Array:
+    return np.asarray(x[np.random.RandomState(0).permutation(len(x))])
+
+
 def _resists_far_outliers(trial: Trial, case: Case) -> Measurement:
     """A robust estimate has stopped following the outliers long before 100 standard deviations."""
     n, d = case.x.shape
-
-    def error_at(distance: float) -> float:
+    measurements: list[Measurement] = []
+    allowance = _BROKEN_DOWN
+    for distance in _DISTANCES:
         x, count = case.x.copy(), int(_OUTLIER_SHARE * n)
         x[:count, 0] += distance * (1 if case.parameter else np.sign(x[:count, 0]))
-        return _error(_standardized(trial, x, _mixing(case)))
+        error = _error(_standardized(trial, _shuffled(x), _mixing(case)))
+        what = f"the error with outliers at {distance:g} standard deviations"
+        measurements.append(Measurement(what, error, allowance))
+        allowance = min(
+            _BROKEN_DOWN, 2 * measurements[0].error + _INEFFICIENCY * _sampling_error(n, d)
+        )
+    return worst(measurements)
 
-    allowance = 2 * error_at(_NEAR) + _INEFFICIENCY * _sampling_error(n, d)
+
+def _works_in_any_units(trial: Trial, case: Case) -> Measurement:
+    assert case.parameter is not None
+    error = _error(_standardized(trial, case.x, _mixing(case) * case.parameter))
     return Measurement(
-        f"the error with outliers at {_FAR:g} standard deviations", error_at(_FAR), allowance
+        "the Mahalanobis error", error, _INEFFICIENCY * _sampling_error(*case.x.shape)
     )
+
+
+def _refuses_non_finite(trial: Trial, case: Case) -> Measurement:
+    if np.isfinite(case.x).all():
+        raise NotJudgedError("the data are finite")
+    request = Request("fit", {"x": oriented(case.x, trial.settings)})
+    return expect_refusal(trial, request, "non-finite input", "the input has a NaN")
 
 
 def _meets_bound(trial: Trial, case: Case) -> Measurement:
     if case.name not in CORRUPTIONS:
         raise NotJudgedError("there is no corruption model of that name")
-    x = case.x.copy()
+    x, bound = case.x.copy(), trial.settings.bound
     CORRUPTIONS[case.name].attack(x, int(trial.settings.eps * len(x)))
-    x = x[np.random.RandomState(0).permutation(len(x))]
-    error = _error(_standardized(trial, x, _mixing(case)))
-    if trial.settings.bound is None:
+    try:
+        error = _error(_standardized(trial, _shuffled(x), _mixing(case)))
+    except (RefusalError, ViolationError) as problem:
+        if bound is None:
+            raise NotJudgedError(f"no bound is declared ({problem})") from None
+        raise
+    if bound is None:
         raise NotJudgedError(f"no bound is declared (the Mahalanobis error is {error:.3g})")
-    return Measurement("the Mahalanobis error", error, trial.settings.bound)
+    return Measurement("the Mahalanobis error", error, bound)
 
 
 def _with_outliers(case: Case) -> Case:
@@ -161,7 +191,12 @@ CATALOGUE = Catalogue(
             statement="The answer is a finite, symmetric, positive definite matrix.",
             hint="Is it assembled entry by entry, with no step that restores definiteness?",
             measure=_is_symmetric,
-            frozen=lambda: [_gaussian(200, 2), _EASY, _with_outliers(_gaussian(500, 6, 300))],
+            frozen=lambda: [
+                _gaussian(200, 2),
+                _EASY,
+                _with_outliers(_gaussian(500, 6, 300)),
+                _gaussian(1000, 20),
+            ],
         ),
         _property(
             id="affine-equivariance",
@@ -192,6 +227,25 @@ CATALOGUE = Catalogue(
                 for d in (2, 5)
                 for side in ("one-side", "both-sides")
             ],
+        ),
+        _property(
+            id="overall-units",
+            statement="It is as accurate in units from 1e-12 to 1e12.",
+            hint="Is a ridge, a tolerance or an epsilon absolute?",
+            measure=_works_in_any_units,
+            frozen=lambda: [
+                replace(_gaussian(2000, 2), name=f"times-{k:g}", parameter=k)
+                for k in (1e-12, 1e-6, 1e6, 1e12)
+            ],
+            axis="units of the data",
+        ),
+        _property(
+            id="non-finite-input",
+            statement="It refuses data with NaN.",
+            hint="Check that the input is finite before the iteration starts.",
+            measure=_refuses_non_finite,
+            frozen=lambda: [Case("one-nan", np.where(_EASY.x == _EASY.x.max(), np.nan, _EASY.x))],
+            tier="all",
         ),
         _property(
             id="corruption-error",

@@ -117,10 +117,7 @@ def _is_equivariant(trial: Trial, case: Case) -> Measurement:
     before, after = _ask(trial, case.x), _ask(trial, case.x @ mixing)
     slope = 2 * np.sqrt(len(mixing))
     allowance = sum(s.truth.distance_allowance(slope * s.allowance) for s in (before, after))
-    try:
-        distance = factor_distance(mixing @ adjoint(after.left), adjoint(before.left))
-    except np.linalg.LinAlgError:
-        distance = np.inf
+    distance = factor_distance(mixing @ adjoint(after.left), adjoint(before.left))
     return Measurement("the distance between the left factors for A and A M", distance, allowance)
 
 
@@ -161,7 +158,7 @@ def _search(*, is_complex: bool) -> Search:
     return cases.searching(maps)
 
 
-_SIZES = [(3, 2, 2), (4, 3, 2), (4, 2, 3), (3, 1, 2), (5, 5, 5), (4, 12, 8)]
+_SIZES = [(3, 2, 2), (4, 3, 2), (4, 2, 3), (3, 1, 2), (5, 5, 5), (4, 12, 8), (300, 3, 2)]
 _EASY = sized("random", _random_map(5, 4, 3))
 _TRIANGULAR = np.array([[[1.0, 0], [0, 1]], [[0, 1], [0, 0]]])
 _SHRINKING = np.array([[[1.0, 2, 1], [1, 0, 0], [2, 0, 0]], [[0, 1, 3], [2, 0, 0], [-1, 0, 0]]])
@@ -203,6 +200,16 @@ CATALOGUE = Catalogue(
             hint="Does it assume that n = p, or that the operators have full rank?",
             measure=_balances,
             frozen=lambda: [sized("vectors", _from_vectors(case.x)) for case in cases.small()[:2]],
+        ),
+        _property(
+            id="slow-convergence",
+            statement="It balances maps on which Sinkhorn's iteration needs hundreds of steps.",
+            hint="Is the cap on steps too low? A gap of 0.02 needs about 700 steps for 1e-6.",
+            measure=_balances,
+            frozen=lambda: [
+                sized("vectors", _from_vectors(x))
+                for x in (families.near_boundary_points(2, 1, 4), families.integer_points(20))
+            ],
         ),
         _property(
             id="scaling-equivariance",

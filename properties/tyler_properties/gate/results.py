@@ -104,9 +104,10 @@ class Report:
 
     @property
     def passed(self) -> bool:
-        """No property failed unexpectedly, and at least one judged something."""
+        """No property failed unexpectedly, and the smoke case and one more judged something."""
         beyond_smoke = self.properties[1:] or self.properties
-        return not self.failed and any(result.status != "skipped" for result in beyond_smoke)
+        judged = any(result.status != "skipped" for result in beyond_smoke)
+        return not self.failed and judged and self.properties[0].status == "passed"
 
     @property
     def failed(self) -> list[PropertyResult]:

@@ -134,6 +134,11 @@ def _verdict(prop: Property, case: Case, trial: Trial) -> Outcome:
         return Outcome(case, "unjudged", str(reason))
     except ViolationError as violation:
         return Outcome(case, "failed", str(violation), math.inf, fault="answer")
+    except np.linalg.LinAlgError:
+        if not trial.calls:
+            raise
+        message = "it returned a matrix too near to singular to compute with"
+        return Outcome(case, "failed", message, math.inf, fault="answer")
     except CrashError as crash:
         return Outcome(case, "failed", printable(str(crash)), math.inf, fault="crash")
     except RefusalError as refusal:

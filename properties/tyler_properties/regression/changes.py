@@ -51,6 +51,9 @@ def _rank(verdict: Verdict) -> int:
 
 def _sort(old: Verdict, new: Verdict, accuracy: float) -> str | None:
     before, after = old.ratio or 0.0, new.ratio or 0.0
+    usable = old.error is not None and old.error < _USABLE_ERROR
+    if usable and new.fault == "refusal":
+        return NEW_REFUSAL
     if _rank(new) != _rank(old):
         is_marginal = {_rank(old), _rank(new)} == {0, 2} and max(
             before, after
@@ -59,7 +62,6 @@ def _sort(old: Verdict, new: Verdict, accuracy: float) -> str | None:
             return None
         return FIX if _rank(new) < _rank(old) else NEW_REFUSAL if _declined(new) else NEW_FAILURE
     if new.status == "failed":
-        usable = old.error is not None and old.error < _USABLE_ERROR
         return LOST_ACCURACY if usable and after > 10 * before else None
     # Where the allowance is mostly rounding, the error is a matter of luck.
     steady = new.error is not None and new.error <= 2 * accuracy * after

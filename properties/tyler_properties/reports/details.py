@@ -38,10 +38,16 @@ def facts(failure: Failure) -> Iterator[tuple[str, list[str]]]:
             dtype = [f"as {argument.dtype}"] * (argument.dtype.name in ("float32", "int64"))
             yield name, format_array(argument) + dtype
         values = call.reply.values if call.reply else ()
+        # Enough digits for the error to show.
+        digits = (
+            int(np.clip(4 - np.log10(call.residual), 6, 12))
+            if call.wrong and call.residual > 0
+            else 6
+        )
         for name, value in zip(call.request.outputs, values, strict=False):
-            yield "returned" if len(values) == 1 else name, format_array(value, 6)
+            yield "returned" if len(values) == 1 else name, format_array(value, digits)
         if call.wrong and call.expected is not None:
-            yield "expected", format_array(expected_like_returned(call), 6)
+            yield "expected", format_array(expected_like_returned(call), digits)
     notes = {"note": failure.evidence, "proved": failure.proof, "likely cause": failure.cause}
     for label, text in {**notes, "replay": failure.command}.items():
         if text:

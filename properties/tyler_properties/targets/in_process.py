@@ -77,8 +77,9 @@ class InProcessRunner:
         try:
             parts = _split(returned, request.outputs)
             values = tuple(_as_double(part) for part in parts)
-        except (TypeError, ValueError):
-            return Reply(unusable=f"an object of type {type(returned).__name__}")
+        except Exception as error:  # Converting runs the object's own code.
+            reason = "" if isinstance(error, TypeError | ValueError) else f" ({error})"
+            return Reply(unusable=f"an object of type {type(returned).__name__}{reason}")
         overwrote = not all(_unchanged(*pair) for pair in self._last_results)
         pairs = zip(parts, values, strict=True)
         self._last_results = [pair for pair in pairs if type(pair[0]) is np.ndarray]

@@ -78,7 +78,7 @@ def _slow_cases() -> list[Case]:
 
 
 def _large_cases() -> list[Case]:
-    sizes = [(257, 2), (1031, 3), (2000, 20), (5000, 5)]
+    sizes = [(257, 2), (1031, 3), (2000, 20), (5000, 5), (12000, 2)]
     # Sorted rows make any block, head or stride of the data unlike the whole.
     x = student(4099, 3).x
     return [
@@ -161,7 +161,7 @@ PROPERTIES = (
     ),
     Property(
         id="large-sample",
-        statement="It solves the equation with up to 5,000 rows.",
+        statement="It solves the equation with up to 12,000 rows.",
         hint="Does it subsample, skip a last partial block, or loosen its tolerance with n?",
         measure=solves_equation,
         frozen=_large_cases,

@@ -7,7 +7,8 @@ import numpy as np
 from tyler_core import shape_distance
 from tyler_core.linalg import Array, adjoint, unit_diagonal
 from tyler_properties import families
-from tyler_properties.catalog.common import MismatchError, call_as_declared
+from tyler_properties.catalog.cases import sized
+from tyler_properties.catalog.common import MismatchError, accepts_dtype, call_as_declared
 from tyler_properties.catalog.truth import truth_of
 from tyler_properties.catalog.tyler.asking import ask, center_of
 from tyler_properties.gate.model import (
@@ -15,6 +16,7 @@ from tyler_properties.gate.model import (
     Case,
     Measurement,
     Property,
+    worst,
 )
 from tyler_properties.gate.settings import CHOICES, Settings
 from tyler_properties.gate.trial import Trial
@@ -80,16 +82,28 @@ def _fits_conventions(trial: Trial, case: Case) -> Measurement:
 
 def _solves_about_center(trial: Trial, case: Case) -> Measurement:
     rows = case.x - center_of(case.x, trial.settings.center)
-    return ask(trial, rows, data=case.x).solves_equation()
+    is_whole = np.isrealobj(case.x) and not (case.x % 1).any() and np.abs(case.x).max() < 1e6
+    as_integers = ["int64"] * (is_whole and accepts_dtype("int64", trial.runner, trial.settings))
+    return worst(
+        ask(trial, rows, data=case.x, dtype=dtype).solves_equation()
+        for dtype in (None, *as_integers)
+    )
 
 
 def _off_center() -> list[Case]:
+    """Every other property puts the centre at the origin, so these must vary it in every way."""
+
+    def shifted(n: int, p: int, *, is_complex: bool = False) -> Array:
+        offset = 10.0 * np.arange(1, p + 1) * (1 + 1j if is_complex else 1)
+        return np.asarray(families.elliptical_points(n, p, is_complex=is_complex) + offset)
+
+    six = np.array([[1.0, 0], [2, 5], [4, 1], [7, 3], [8, 9], [15, 7]])
     return [
-        Case("six-points", np.array([[1.0, 0], [2, 5], [4, 1], [7, 3], [8, 9], [15, 6]])),
-        *(
-            Case(f"shifted-{n}x{p}", families.elliptical_points(n, p) + 10.0 * np.arange(1, p + 1))
-            for n, p in [(20, 2), (31, 3), (80, 5)]
-        ),
+        Case("six-points", six),
+        Case("with-the-origin", np.vstack([six, [[0, 0], [3, -2]]])),
+        *(sized("shifted", shifted(n, p)) for n, p in [(20, 2), (31, 3), (80, 5), (1200, 4)]),
+        *(sized(f"units-{k:g}", shifted(20, 2) * k) for k in (1e-12, 1e-8, 1e12)),
+        sized("complex", shifted(20, 2, is_complex=True)),
     ]
 
 

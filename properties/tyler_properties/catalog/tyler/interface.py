@@ -7,8 +7,12 @@ from tyler_core.linalg import Array
 from tyler_properties import strategies
 from tyler_properties.catalog import cases
 from tyler_properties.catalog.cases import searching, sized
-from tyler_properties.catalog.common import leaves_input_alone, requires_shared_memory
-from tyler_properties.catalog.tyler.asking import ask
+from tyler_properties.catalog.common import (
+    accepts_dtype,
+    leaves_input_alone,
+    requires_shared_memory,
+)
+from tyler_properties.catalog.tyler.asking import ask, request_for
 from tyler_properties.gate.model import (
     Case,
     Measurement,
@@ -19,9 +23,8 @@ from tyler_properties.gate.model import (
     ViolationError,
     worst,
 )
-from tyler_properties.gate.settings import Settings
 from tyler_properties.gate.trial import Trial
-from tyler_properties.targets.calls import Runner
+from tyler_properties.targets.calls import Request
 
 _SQUARES_OVERFLOW_ABOVE = 2.0**26  # Sums of a thousand squares of larger integers leave int64.
 _EXACT_INTEGERS_BELOW = 2.0**53
@@ -30,7 +33,13 @@ _EXACT_INTEGERS_BELOW = 2.0**53
 def _in_both_orders(trial: Trial, case: Case) -> None:
     """A library that wraps Fortran copies only the arrays that are not column-major already."""
     for layout in ("C", "F"):
-        ask(trial, case.x, layout=layout)
+        shape = ask(trial, case.x, layout=layout).matrix
+        x = request_for(case.x, trial.settings).arguments["x"]
+        if trial.settings.center != "origin":  # Subtracting a centre of zero would not show.
+            trial.send(Request("fit", {"x": x + 1}, layout=layout))
+        if "step" in trial.runner.functions:
+            start = shape + np.diag(np.diagonal(shape))
+            trial.send(Request("step", {"x": x, "shape": start}, layout=layout))
 
 
 def _lookalikes(x: Array) -> list[Array]:
@@ -93,12 +102,8 @@ def _ignores_layout(trial: Trial, case: Case) -> Measurement:
 
 
 def _requires_dtype(dtype: str) -> Requirement:
-    def reason(runner: Runner, settings: Settings) -> str | None:
-        # Undeclared, every NumPy dtype is fair game; other languages get doubles only.
-        accepted = runner.shares_memory if settings.dtypes is None else dtype in settings.dtypes
-        return None if accepted else f"{dtype} is not among the declared dtypes"
-
-    return reason
+    missing = f"{dtype} is not among the declared dtypes"
+    return lambda runner, settings: None if accepts_dtype(dtype, runner, settings) else missing
 
 
 def _with_zero_row(case: Case) -> Case:
