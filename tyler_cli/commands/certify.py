@@ -22,6 +22,7 @@ from tyler_cli.output import (
     OUTPUT_FILE,
     console_for,
     json_option,
+    refuse_overwriting,
     save,
     save_json,
 )
@@ -113,7 +114,7 @@ def _kind(command: Callable[..., None]) -> click.Command:
         read_options: ReadOptions,
         **own: Any,
     ) -> None:
-        inputs.refuse_overwriting([data, own.get("candidate")], [out, json_path])
+        refuse_overwriting([data, own.get("candidate")], [out, json_path])
         reading = inputs.Reading(read_options, doubles)
         source = inputs.load_source(data, reading, allow_operators=command.__name__ == "expansion")
         job = Job(source, reading, inputs.parse_center(center, source), solver, out, json_path)

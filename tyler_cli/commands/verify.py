@@ -9,7 +9,7 @@ import tyler_certificates as certificates
 from tyler_certificates import FalseProofError, UnreadableCertificateError
 from tyler_cli.data import DATA_FILE, ReadOptions, data_options
 from tyler_cli.exits import Exit, InputError
-from tyler_cli.output import console_for, json_option, save_json
+from tyler_cli.output import console_for, json_option, refuse_overwriting, save_json
 from tyler_cli.proofs import inputs, wording
 from tyler_properties.text import printable
 
@@ -39,7 +39,7 @@ def verify(
 
     Exit status: 0 proved, 1 a false proof or other data, 2 an unreadable file.
     """
-    inputs.refuse_overwriting([cert, data, candidate], [json_path])
+    refuse_overwriting([cert, data, candidate], [json_path])
     console = console_for(json_path)
     try:
         document = certificates.read_certificate(cert)
