@@ -53,6 +53,7 @@ _OPTIONS = [
     _option("--samples", "Where it expects samples."),
     _option("--center", "What it centres on."),
     _option("--normalization", "The scale of its answer."),
+    _option("--field", "The field of its result that holds the matrix.", metavar="NAME"),
     _option("--complex/--no-complex", "It takes complex data."),
     _option("--conjugate/--no-conjugate", "It returns X†X where we write Σ x x†."),
     _option("--dtypes", "A dtype that it takes.", type=click.Choice(DTYPES), multiple=True),

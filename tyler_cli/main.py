@@ -43,7 +43,7 @@ class LazyGroup(click.Group):
         except (click.ClickException, click.exceptions.Exit, BrokenPipeError):
             raise
         except KeyboardInterrupt:
-            click.echo("Interrupted.", err=True)
+            click.echo("\nInterrupted.", err=True)
             ctx.exit(128 + signal.SIGINT)
         except MemoryError:
             click.echo("Error: this input needs more memory than is available.", err=True)

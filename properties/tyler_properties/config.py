@@ -12,11 +12,16 @@ from tyler_properties.targets.target import COMMAND_PREFIX
 
 @dataclass(frozen=True)
 class Config:
-    folder: Path = Path()  # What its paths are relative to.
+    path: Path | None = None
     target: str | None = None
     step: str | None = None
     data: tuple[Path, ...] = ()
     settings: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def folder(self) -> Path:
+        """What its paths are relative to."""
+        return self.path.parent if self.path else Path()
 
     @classmethod
     def read(cls, path: Path | None) -> Self:
@@ -24,17 +29,20 @@ class Config:
             return cls()
         try:
             tools = tomllib.loads(path.read_text(encoding="utf-8-sig")).get("tool", {})
-            table = tools.get("tyler", {}) if isinstance(tools, dict) else {}
+            tools = tools if isinstance(tools, dict) else {}
+            if "tyler-check" in tools or "tyler_check" in tools:
+                raise ValueError("the table must be called [tool.tyler]")
+            table = tools.get("tyler", {})
             if not isinstance(table, dict):
                 raise ValueError("tool.tyler must be a table")
-            return cls._from_table(table, path.parent)
+            return cls._from_table(table, path)
         except OSError as error:
             raise SettingsError(f"cannot read {path}: {error.strerror}") from error
         except ValueError as error:
             raise SettingsError(f"in {path}: {error}") from error
 
     @classmethod
-    def _from_table(cls, table: dict[str, Any], folder: Path) -> Self:
+    def _from_table(cls, table: dict[str, Any], path: Path) -> Self:
         target, command, step = (table.pop(key, None) for key in ("target", "cmd", "step"))
         data = table.pop("data", [])
         if not all(isinstance(text, str | None) for text in (target, command, step)):
@@ -45,10 +53,10 @@ class Config:
             raise ValueError("data must be a list of file names")
         Settings().updated(table)
         return cls(
-            folder,
+            path,
             target if command is None else COMMAND_PREFIX + command,
             step,
-            tuple(folder / name for name in data),
+            tuple(path.parent / name for name in data),
             {key.replace("-", "_"): value for key, value in table.items()},
         )
 

@@ -35,6 +35,7 @@ def test_the_table_names_the_target_and_flags_override_it(monkeypatch):
     ("table", "words"),
     [
         ("[tool.tyler", "pyproject.toml"),
+        ("[tool.tyler-check]", "must be called [tool.tyler]"),
         ("[tool.tyler]\nacuracy = 1e-6", "Did you mean accuracy"),
         ("[tool.tyler]\nstrict = 'yes'", "true or false"),
         ("[tool.tyler]\ntier = []", "core, all"),
@@ -115,6 +116,31 @@ a = 1
     assert (table["complex"], table["normalization"]) == (True, "trace")
     assert tyler("init", "reference").exit_code == 2
     assert PROJECT.read_text() == text
+
+
+def test_after_init_both_tiers_pass_and_data_is_recorded():
+    target = write_target(
+        "fit = lambda x: textbook(x) if np.abs(x).max() < 1e30 else np.eye(x.shape[1])"
+    )
+    Path("mine.csv").write_text("1.5,0\n1,1\n1,2\n")
+    tyler("init", target, *only("overall-units", "own-data"), "--data", "mine.csv")
+    assert statuses(tyler("check", "--json", "-"))["overall-units"] == "xfailed"
+    assert set(statuses(tyler("check", "--tier", "core", "--json", "-")).values()) == {"passed"}
+
+
+def test_a_bare_check_says_that_it_checked_the_reference():
+    assert "No target was named" in tyler("check", *only("closed-form")).stdout
+
+
+@pytest.mark.parametrize("victim", ["pyproject.toml", "target.py"])
+@pytest.mark.parametrize(
+    "command", [["check"], ["init"], ["diff", "reference"]], ids=lambda c: c[0]
+)
+def test_an_input_is_never_overwritten(command, victim):
+    PROJECT.write_text("[tool.tyler]\n")
+    target, before = write_target("fit = textbook"), Path(victim).read_text()
+    result = tyler(*command, target, "--json", victim)
+    assert (result.exit_code, Path(victim).read_text()) == (2, before)
 
 
 def test_init_writes_nothing_for_a_function_that_returns_something_else():

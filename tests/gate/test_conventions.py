@@ -101,6 +101,18 @@ def test_an_object_that_cannot_become_an_array():
     assert "Tensor (detach it first)" in str(report_of(lambda x: Tensor()))
 
 
+def test_a_field_of_the_result_can_be_named():
+    def fit(x):
+        return {"cov": textbook(x), "steps": 3}
+
+    assert "with fields cov, steps" in str(report_of(fit))
+    assert report_of(fit, "closed-form", field="cov").passed
+
+
+def test_raising_on_easy_data_gets_no_advice_about_refusals():
+    assert "refusal" not in str(report_of(lambda x: 1 / 0))
+
+
 def test_a_result_object_with_a_matrix_is_understood():
     assert report_of(tyler_core.tyler, "closed-form").passed
 

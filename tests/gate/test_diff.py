@@ -105,6 +105,7 @@ def test_a_baseline_stands_in_for_the_old_code():
     target = write_target(SOUND)
     tyler("check", target, *SOME, "--accuracy", 1e-7, "--json", "baseline.json")
     assert tyler("diff", "baseline.json", target, *SOME).exit_code == 0
+    assert tyler("diff", "baseline.json", target, *SOME, "--only", "row-sign").exit_code == 3
     clash = tyler("diff", "baseline.json", target, "--accuracy", 1e-3)
     assert (clash.exit_code, "agree on accuracy" in clash.stderr) == (2, True)
     result = tyler("diff", "baseline.json", write_target(RIDGED), *SOME)

@@ -180,6 +180,13 @@ def test_own_data_of_every_verdict():
         assert failed(wrong) == {"own-data"}
 
 
+def test_own_data_that_is_collinear_in_decimals():
+    x = families.elliptical_points(20, 2)
+    data = {"with a total": np.column_stack([x, np.round(x.sum(axis=1), 4)])}
+    assert report_of(timid, "own-data", data=data)["own-data"].status == "passed"
+    assert failed(report_of(lambda x: np.eye(3), "own-data", data=data)) == {"own-data"}
+
+
 def test_an_exit_in_process_is_a_failure_and_not_a_refusal():
     def exits(x):
         if not np.isfinite(x).all():

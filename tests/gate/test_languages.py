@@ -112,12 +112,39 @@ def test_errors_warnings_and_odd_results(make, error, warning, text, empty):
     [
         pytest.param(lambda: r_target("}}"), "unexpected", marks=R),
         pytest.param(lambda: r_target("x") + "2", "defines no function fit2", marks=R),
+        pytest.param(
+            lambda: Path("s.m").write_text("x = 1;") and "s.m",
+            "must start with a function",
+            marks=OCTAVE,
+        ),
         pytest.param(lambda: octave_target("y = (;"), "parse error", marks=OCTAVE),
     ],
 )
 def test_a_file_that_does_not_load(target, words):
     result = tyler("check", target())
     assert (result.exit_code, words in result.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(
+    "target",
+    [
+        pytest.param(lambda: r_target("list(steps = 3, cov = x)"), marks=R, id="R"),
+        pytest.param(lambda: octave_target("y.steps = 3; y.cov = x;"), marks=OCTAVE, id="Octave"),
+    ],
+)
+def test_results_with_fields(target):
+    assert call(target(), np.eye(2)).unusable.endswith("with fields steps, cov")
+    np.testing.assert_array_equal(call(target(), np.eye(2), outputs=("cov",)).values[0], np.eye(2))
+
+
+@R
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252"])
+def test_r_files_from_windows_that_source_others_from_the_working_folder(encoding):
+    target = r_target("")
+    Path("a folder/twice.R").write_text("twice <- function(x) 2 * x")
+    text = '# Dümbgen\nsource("a folder/twice.R")\nfit <- function(x) twice(x)'
+    Path("a folder/my fit.R").write_text(text, encoding=encoding, newline="\r\n")
+    np.testing.assert_array_equal(call(target, np.eye(2)).values[0], 2 * np.eye(2))
 
 
 @R

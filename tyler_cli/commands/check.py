@@ -10,7 +10,14 @@ import click
 from tyler_cli import gate_options as gate
 from tyler_cli.data import ReadOptions, data_options
 from tyler_cli.exits import Exit
-from tyler_cli.output import OUTPUT_FILE, console_for, json_option, save, save_json
+from tyler_cli.output import (
+    OUTPUT_FILE,
+    console_for,
+    json_option,
+    refuse_overwriting,
+    save,
+    save_json,
+)
 from tyler_properties.check import REPLAY_FOLDER, Check
 from tyler_properties.gate.replay import Replay
 from tyler_properties.reports.html import html_page
@@ -87,6 +94,8 @@ def check(
     run = Check.assemble(
         gate.target_name(target, cmd), declared, step=step, config=config, replay=replay
     )
+    inputs = [config.path, replay_path, *data_paths, *config.data, *run.target.files]
+    refuse_overwriting(inputs, [json_path, junit, markdown, html])
     if replay and replay_path:
         if replay.target != run.target.name:
             console.print(printable(f"This case was recorded for {replay.target}."))
@@ -96,6 +105,8 @@ def check(
         report = replace(run, data=data, replay_folder=replay_dir).run(gate.show_progress)
 
     gate.print_lines(console, report_lines(report))
+    if not (target or cmd or config.target):
+        console.print("No target was named or configured, so this checked tyler-check's own code.")
     save_json(json_path, report.to_json())
     for path, render in ((junit, junit_xml), (markdown, markdown_summary), (html, html_page)):
         if path is not None:

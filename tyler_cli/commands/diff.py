@@ -10,7 +10,7 @@ import click
 from tyler_cli import gate_options as gate
 from tyler_cli.data import ReadOptions, data_options
 from tyler_cli.exits import Exit
-from tyler_cli.output import console_for, json_option, save_json
+from tyler_cli.output import console_for, json_option, refuse_overwriting, save_json
 from tyler_properties.check import Check
 from tyler_properties.regression.baseline import Run
 from tyler_properties.regression.diff import compare
@@ -41,17 +41,20 @@ def diff(
     """
     console, config = console_for(json_path), gate.read_config(config_path)
     data = gate.read_data(data_paths, config, read_options, console)
-    is_baseline = {
-        name: name.endswith(".json") and not name.startswith(COMMAND_PREFIX) for name in (old, new)
-    }
-    saved = {name: Run.read(Path(name)) for name in (old, new) if is_baseline[name]}
+    names = [n for n in (old, new) if n.endswith(".json") and not n.startswith(COMMAND_PREFIX)]
+    saved = {name: Run.read(Path(name)) for name in names}
     for run in saved.values():
         declared = {"kind": run.standard["kind"], **declared}
-    sides = [
-        saved.get(name) or replace(Check.assemble(name, declared, config=config), data=data)
+    live = {
+        name: replace(Check.assemble(name, declared, config=config), data=data)
         for name in (old, new)
-    ]
-    result = compare(sides[0], sides[1], gate.show_progress)
+        if name not in saved
+    }
+    sources = [file for check in live.values() for file in check.target.files]
+    refuse_overwriting(
+        [config.path, *map(Path, saved), *data_paths, *config.data, *sources], [json_path]
+    )
+    result = compare(saved.get(old) or live[old], saved.get(new) or live[new], gate.show_progress)
     gate.print_lines(console, diff_lines(result))
     save_json(json_path, result.to_json())
-    sys.exit(Exit.FAILED if result.worse else Exit.OK if result.compared else Exit.UNDECIDED)
+    sys.exit(Exit.FAILED if result.worse else Exit.OK if result.conclusive else Exit.UNDECIDED)

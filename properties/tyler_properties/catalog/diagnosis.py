@@ -41,6 +41,12 @@ def _undeclared_signal(call: Call) -> Diagnosis:
         return Diagnosis()
     if any(np.isnan(value).any() for value in values):
         return Diagnosis("If NaN is how it refuses, declare refusal = ['nan'].")
+    if "with fields" in (call.reply.unusable or ""):
+        return Diagnosis(
+            cause="Declare which of them is the matrix: field = 'NAME', or --field NAME."
+        )
+    if call.reply.error is not None:
+        return Diagnosis()
     if not values and call.reply.unusable is None:
         return Diagnosis("If returning nothing is how it refuses, declare refusal = ['none'].")
     if warnings:

@@ -10,7 +10,7 @@ from tyler_properties.gate.model import Case, Catalogue, Property
 from tyler_properties.gate.reduce import reduce
 from tyler_properties.gate.results import Failure, PropertyResult
 from tyler_properties.gate.search import search
-from tyler_properties.gate.settings import Settings, SettingsError, unknown_name
+from tyler_properties.gate.settings import ON_HARD_DATA, Settings, SettingsError, unknown_name
 from tyler_properties.gate.trial import Outcome, judge
 from tyler_properties.targets.calls import Runner
 
@@ -140,9 +140,13 @@ class Gate:
         reason = self.settings.expected_failures.get(result.id)
         if reason is None or result.status == "skipped":
             return result
+        if self.settings.tier == "core" and reason.startswith(ON_HARD_DATA):
+            return result
         if result.status == "failed":
             return replace(result, status="xfailed", reason=reason)
-        message = f"it passed, but is an expected failure ({reason}). Remove it from the list."
+        message = f"it passed, but is an expected failure ({reason}). Remove it from the list"
+        if self.settings.tier == "core":
+            message += f", or start the reason with {ON_HARD_DATA} if it fails on hard data"
         return replace(result, status="failed", reason=message)
 
 

@@ -1,12 +1,16 @@
 """What a user declares about a target, and how hard the gate looks."""
 
+import dataclasses
 import difflib
 import sys
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
 SUITE = 1  # The version of the frozen cases. Any change to them needs a new one.
+
+# An expected failure whose reason starts so is one on hard data, and tier core ignores it.
+ON_HARD_DATA = "[tier all]"
 
 CHOICES: dict[str, tuple[str, ...]] = {
     "kind": ("tyler", "regularized", "joint", "symmetrized", "weighted", "scaling", "covariance"),
@@ -33,6 +37,7 @@ class Settings:
     samples: str = "rows"
     center: str = "origin"
     normalization: str = "none"
+    field: str = "matrix"
     complex: bool = False
     conjugate: bool = False
     dtypes: tuple[str, ...] | None = None
@@ -50,7 +55,7 @@ class Settings:
     suite: int | None = None
     timeout: float = 10.0
     start_timeout: float = 60.0
-    expected_failures: Mapping[str, str] = field(default_factory=dict)
+    expected_failures: Mapping[str, str] = dataclasses.field(default_factory=dict)
 
     def __post_init__(self) -> None:
         for name, (is_valid, expected) in self._requirements().items():
@@ -104,6 +109,7 @@ class Settings:
                 _are_strings(self.refusal) and all(map(_is_signal, self.refusal)),
                 "a list from raise, nan, none, warning and warning:TEXT",
             ),
+            "field": (_are_strings((self.field,)), "a name"),
             "only": (_are_strings(self.only), "a list of property ids"),
             "expected_failures": (
                 isinstance(self.expected_failures, Mapping)

@@ -50,7 +50,10 @@ class Trial:
 
     def send(self, request: Request) -> Reply:
         self.calls.append(Call(request))
-        self.calls[-1].reply = reply = self.runner.call(request)
+        outputs = tuple(
+            self.settings.field if name == "matrix" else name for name in request.outputs
+        )
+        self.calls[-1].reply = reply = self.runner.call(replace(request, outputs=outputs))
         return reply
 
     def admit(self, hardship: str | None) -> None:

@@ -113,11 +113,11 @@ def changes(old: Run, new: Run) -> list[Change]:
     return found
 
 
-def no_longer_judged(old: Run, new: Run) -> list[str]:
-    """Properties that the old run judged and the new one did not."""
-
-    def judged(run: Run, property_id: str) -> bool:
-        return any(v.status != "unjudged" for v in run.verdicts.get(property_id, {}).values())
-
-    ids = (name for name in old.verdicts if name not in _SCALE_PROPERTIES)
-    return [name for name in ids if judged(old, name) and not judged(new, name)]
+def judged_cases(run: Run) -> set[tuple[str, str]]:
+    """Pairs of property and case that can be compared, leaving out the smoke case."""
+    return {
+        (property_id, case)
+        for property_id, verdicts in list(run.verdicts.items())[1:]
+        for case, verdict in verdicts.items()
+        if verdict.status != "unjudged" and property_id not in _SCALE_PROPERTIES
+    }

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from tyler_properties.gate.reduce import reduce
 from tyler_properties.gate.search import search
 from tyler_properties.gate.trial import Outcome, Trial, judge
 from tyler_properties.regression.vectors import frozen_inputs
+from tyler_properties.targets.wire import encode_array
 
 _LARGEST_START = 400  # entries
 
@@ -42,6 +44,15 @@ class Disagreement:
     @property
     def proof(self) -> str | None:
         return prove(self.old if self.right == "new" else self.new)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "x": encode_array(self.new.case.x),
+            "right": self.right,
+            "old": self.old.message,
+            "new": self.new.message,
+            "proof": self.proof,
+        }
 
 
 def _measure(trial: Trial, case: Case) -> Measurement:

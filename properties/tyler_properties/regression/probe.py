@@ -40,7 +40,9 @@ class _Probe:
     def reply(self, rows: Array, dtype: str | None = None, **overrides: Any) -> Reply:
         x = request_for(rows, self.settings.updated(overrides)).arguments["x"]
         try:
-            return self.runner.call(Request("fit", {"x": x.astype(dtype or x.dtype)}))
+            return Trial(self.runner, self.settings).send(
+                Request("fit", {"x": x.astype(dtype or x.dtype)})
+            )
         except CrashError as crash:  # The gate will report it.
             return Reply(error=str(crash))
 

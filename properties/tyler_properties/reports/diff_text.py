@@ -63,11 +63,9 @@ def diff_lines(diff: Diff) -> Iterator[Line]:
         yield from _section(
             "Not counted: a few hard cases, of a sort that troubles OLD too", "xfailed", by_luck
         )
-    if diff.no_longer_judged:
-        yield from (
-            ("", None),
-            (printable(f"Not judged for NEW: {', '.join(diff.no_longer_judged)}"), "xfailed"),
-        )
+    if diff.not_compared:
+        yield "", None
+        yield printable(f"Judged on one side only: {', '.join(diff.not_compared)}"), "xfailed"
     if diff.disagreement:
         yield from _disagreement(diff.disagreement)
     elif diff.searched:
@@ -75,7 +73,7 @@ def diff_lines(diff: Diff) -> Iterator[Line]:
     yield "", None
     if diff.worse:
         yield f"NEW is worse, on {count(sum(c.counts for c in diff.changes), 'case')}.", "failed"
-    elif diff.compared:
-        yield "NEW is no worse.", "passed"
+    elif diff.conclusive:
+        yield f"NEW is no worse, on the {count(diff.compared, 'case')} compared.", "passed"
     else:
-        yield "Nothing could be compared. Run `tyler check` on each side to see why.", "failed"
+        yield "Undecided: the sides did not both judge what was asked. See `tyler check`.", "failed"

@@ -36,13 +36,21 @@ def _table(report: Report) -> Iterator[Line]:
     width = max(len(name) for name in ("property", *(result.id for result in shown)))
     layout = f"{{:{width}}}  {{:7}}  {{:>5}}  {{:>7}}  {{:>11}}"
     yield layout.format(*details.COLUMNS), "heading"
-    for result in shown:
-        reason = f"  {printable(result.reason or '')}" * (result.status == "xfailed")
-        yield layout.format(*details.cells(result)) + reason, result.status
-    for reason, ids in details.skipped_by_reason(report).items():
-        text = f"skipped, as {reason}: {', '.join(ids)}"
+    yield from ((layout.format(*details.cells(result)), result.status) for result in shown)
+    remarks = [
+        *(
+            (f"xfailed {r.id}: {printable(r.reason or '')}", r.status)
+            for r in shown
+            if r.status == "xfailed"
+        ),
+        *(
+            (f"skipped, as {reason}: {', '.join(ids)}", "skipped")
+            for reason, ids in details.skipped_by_reason(report).items()
+        ),
+    ]
+    for text, status in remarks:
         wrapped = textwrap.wrap(text, _WIDTH, subsequent_indent="  ", break_on_hyphens=False)
-        yield from ((line, "skipped") for line in wrapped)
+        yield from ((line, status) for line in wrapped)
 
 
 def report_lines(report: Report) -> Iterator[Line]:

@@ -39,6 +39,16 @@ def _as_double(value: object) -> Array:
     return array.astype(complex if np.iscomplexobj(array) else float, casting="same_kind")
 
 
+def _describe(returned: object, error: Exception) -> str:
+    names = returned if isinstance(returned, Mapping) else getattr(returned, "_fields", None)
+    fields = [
+        str(n) for n in names or getattr(returned, "__dict__", ()) if not str(n).startswith("_")
+    ]
+    detail = f" with fields {', '.join(fields)}" if fields else ""
+    reason = "" if isinstance(error, TypeError | ValueError) else f" ({error})"
+    return f"an object of type {type(returned).__name__}{detail}{reason}"
+
+
 class InProcessRunner:
     shares_memory = True
 
@@ -78,8 +88,7 @@ class InProcessRunner:
             parts = _split(returned, request.outputs)
             values = tuple(_as_double(part) for part in parts)
         except Exception as error:  # Converting runs the object's own code.
-            reason = "" if isinstance(error, TypeError | ValueError) else f" ({error})"
-            return Reply(unusable=f"an object of type {type(returned).__name__}{reason}")
+            return Reply(unusable=_describe(returned, error))
         overwrote = not all(_unchanged(*pair) for pair in self._last_results)
         pairs = zip(parts, values, strict=True)
         self._last_results = [pair for pair in pairs if type(pair[0]) is np.ndarray]

@@ -62,6 +62,13 @@ class Target:
     functions: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
     conventions: Mapping[str, Any] = field(default_factory=dict)
 
+    @property
+    def files(self) -> list[Path]:
+        """The source files and programs that its command names."""
+        return [
+            self.folder / word for word in self.command if os.access(self.folder / word, os.R_OK)
+        ]
+
     def open(self, settings: Settings) -> AbstractContextManager[Runner]:
         if not self.command:
             return contextlib.nullcontext(InProcessRunner(self.functions))
@@ -155,7 +162,8 @@ def _locate(spec: str, folder: Path) -> tuple[str, str]:
     if not source or not function:
         raise TargetError(
             f"cannot tell what {spec!r} is. Name module:function, file.py:function, "
-            f"file.R:function, file.m, or one of {', '.join(ADAPTERS)}"
+            f"file.R:function, file.m, or one of {', '.join(ADAPTERS)}. "
+            "For another language, use --cmd"
         )
     if Path(source).suffix.lower() not in (".py", *_INTERPRETERS):
         return source, function

@@ -1,5 +1,6 @@
 """Arrays and messages as strict JSON, with every double intact."""
 
+import json
 import math
 from typing import Any
 
@@ -38,8 +39,11 @@ def _decode_numbers(numbers: object, shape: list[int]) -> Array:
             float(number) if type(number) in (int, float) else _NON_FINITE[number]
             for number in numbers
         ]
-    except (KeyError, TypeError, OverflowError):
-        raise ValueError('entries must be doubles, "NaN", "Infinity" or "-Infinity"') from None
+    except (KeyError, TypeError, OverflowError) as error:
+        found = f"; got {json.dumps(error.args[0])[:40]}" if isinstance(error, KeyError) else ""
+        raise ValueError(
+            f'entries must be doubles, "NaN", "Infinity" or "-Infinity"{found}'
+        ) from None
     return np.array(floats).reshape(shape)
 
 

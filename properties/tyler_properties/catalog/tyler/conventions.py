@@ -110,7 +110,7 @@ def _off_center() -> list[Case]:
 CONVENTIONS = Property(
     id="conventions",
     statement="It answers on easy data, with the declared orientation and centre.",
-    hint="The target and its declaration disagree. `tyler init` can work out the conventions.",
+    hint="The call itself is broken, or the target follows a convention that is not declared.",
     measure=_fits_conventions,
     frozen=lambda: [smoke_case(), smoke_case(is_complex=True)],
     reducible=False,
@@ -121,7 +121,7 @@ PROPERTIES = (
     Property(
         id="centering",
         statement="It solves Tyler's equation about the declared mean or coordinatewise median.",
-        hint="Is the centre taken along the wrong axis, or is it another kind of median?",
+        hint="Is it another kind of centre? If it is estimated with the shape, use kind joint.",
         measure=_solves_about_center,
         frozen=_off_center,
         requires=lambda _, settings: (

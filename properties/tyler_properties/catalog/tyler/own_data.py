@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from tyler_core import ConvergenceError, NoEstimatorError, tyler
 from tyler_core.linalg import Array
 from tyler_properties.catalog.answers import oriented
 from tyler_properties.catalog.tyler.asking import ask, center_of
@@ -11,13 +12,22 @@ from tyler_properties.gate.trial import Trial
 from tyler_properties.targets.calls import Request
 
 
+def _is_degenerate_within_rounding(rows: Array) -> bool:
+    """Such as a column that is the sum of two others, in decimals."""
+    try:
+        tyler(rows)
+    except (ValueError, ConvergenceError) as error:
+        return isinstance(error, NoEstimatorError)
+    return False
+
+
 def is_right(trial: Trial, data: Array, rows: Array) -> Measurement:
     """`data` is what the target gets, and `rows` are those data about their centre."""
     verdict = verdict_of(rows)
-    if verdict == "unique":
+    if verdict == "unique" and not _is_degenerate_within_rounding(rows):
         return ask(trial, rows, data=data).solves_equation()
     request = Request("fit", {"x": oriented(data, trial.settings)})
-    if verdict == "non_unique":
+    if verdict in ("unique", "non_unique"):
         return refuses_or_solves(trial, request, rows)
     return must_refuse(trial, request, rows, verdict)
 

@@ -63,7 +63,8 @@ def main(arguments: list[str]) -> None:
         triples = zip(arguments[::3], arguments[1::3], arguments[2::3], strict=True)
         runner = InProcessRunner({hook: _load(source, name) for hook, source, name in triples})
     except (Exception, SystemExit) as error:
-        send(hello, error=f"{type(error).__name__}: {error}")
+        advice = ". Is it installed in this environment?" * isinstance(error, ModuleNotFoundError)
+        send(hello, error=f"{type(error).__name__}: {error}{advice}")
         return
     send(
         hello,

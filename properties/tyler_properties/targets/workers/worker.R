@@ -48,7 +48,8 @@ local(envir = new.env(parent = baseenv()), {
       else returned
     is_array <- function(part) is.numeric(part) || is.complex(part) || is.logical(part)
     if (length(parts) == length(outputs) && all(vapply(parts, is_array, TRUE))) return(result(parts))
-    field("unusable", json_string(paste("an object of class", class(returned)[1])))
+    fields <- if (length(names(returned))) c("with fields", paste(names(returned), collapse = ", "))
+    field("unusable", json_string(c("an object of class", class(returned)[1], fields)))
   }
 
   answer <- function(target, request) {
@@ -66,7 +67,11 @@ local(envir = new.env(parent = baseenv()), {
   }
 
   load_targets <- function(triples) {
-    for (path in unique(triples[2, ])) source(path, chdir = TRUE, encoding = "UTF-8")
+    for (path in unique(triples[2, ])) {
+      # Accents from a Windows code page are nearly always in comments, so they need not survive.
+      lines <- iconv(readLines(path, warn = FALSE), "UTF-8", "UTF-8", sub = "?")
+      eval(parse(text = sub("^\ufeff", "", lines), srcfile = path, encoding = "UTF-8"), globalenv())
+    }
     targets <- lapply(triples[3, ], get0, envir = globalenv(), mode = "function", inherits = FALSE)
     missing <- vapply(targets, is.null, TRUE)
     if (any(missing)) stop(triples[2, missing][1], " defines no function ", triples[3, missing][1])

@@ -74,7 +74,8 @@ end
 
 function fields = tyler_answer(target, line)
   arrays = tyler_arguments(line);
-  returned = cell(1, 1 + sum(tyler_field(line, 'outputs', ']') == ','));
+  outputs = ostrsplit(strrep(tyler_field(line, 'outputs', ']'), '"', ''), ',');
+  returned = cell(size(outputs));
   lastwarn('');
   try
     [returned{:}] = target(arrays{:});
@@ -82,7 +83,13 @@ function fields = tyler_answer(target, line)
     fields = ['"error":', tyler_quote(failure.message)];
     return
   end
-  if ~all(cellfun(@isnumeric, returned))
+  if isstruct(returned{1}) && isfield(returned{1}, outputs{1})
+    returned{1} = returned{1}.(outputs{1});
+  end
+  if isstruct(returned{1})
+    names = strjoin(fieldnames(returned{1})', ', ');
+    fields = ['"unusable":', tyler_quote(['a struct with fields ', names])];
+  elseif ~all(cellfun(@isnumeric, returned))
     fields = ['"unusable":', tyler_quote(['an object of class ', class(returned{1})])];
   else
     fields = tyler_result(returned(~cellfun(@isempty, returned)));
@@ -103,7 +110,8 @@ function tyler_serve(triples)
       targets.(triple{1}) = str2func(triple{3});
     end
   catch failure
-    tyler_send(0, ['"error":', tyler_quote(failure.message)]);
+    advice = 'the file must start with a function, and have a valid function name as its own';
+    tyler_send(0, ['"error":', tyler_quote(regexprep(failure.message, '^nargin: .*', advice))]);
     return
   end
   hooks = strjoin(cellfun(@tyler_quote, triples(1, :), 'UniformOutput', false), ',');
