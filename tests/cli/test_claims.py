@@ -1,4 +1,5 @@
 import json
+import re
 import socket
 import subprocess
 import sys
@@ -9,6 +10,7 @@ from click.testing import CliRunner
 
 from tyler_cli.commands import claims as command
 from tyler_cli.main import main
+from tyler_properties.claims import Recipe
 
 EXAMPLE = str(Path(__file__).parents[2] / "examples" / "my_claim.py")
 HEADER = "from tyler_properties.claims import *\n"
@@ -74,7 +76,7 @@ def test_json_and_the_exit_status_of_recorded_claims():
 def test_the_example_holds_and_draws_its_plot(tmp_path):
     result = invoke(EXAMPLE, "--jobs", 1, "--html", tmp_path / "page.html")
     assert result.exit_code == 0
-    assert "As recorded: 2 of 2" in result.stdout
+    assert "As expected: 2 of 2" in result.stdout
     assert (tmp_path / "page.html").read_text(encoding="utf-8").count("<img") == 1
 
 
@@ -87,7 +89,11 @@ def test_the_example_holds_and_draws_its_plot(tmp_path):
             "failed: [bold]p: 4 against at most 3 at Recipe",
         ),
         ("yield 1 / 0", 3, "mine.py, line 5) at Recipe"),
-        ("return", 3, "undecided: some input meets the hypotheses"),
+        ("return", 3, "undecided: no input met the hypotheses"),
+        ("return at_most('p', recipe.p, 3)", 1, "(expected to hold)"),
+        ("yield at_most('p', [1, recipe.p], 3)", 1, "4 against at most 3 in entry [1]"),
+        ("yield at_most('zero', 0.1 + 0.2 - 0.3, 0)", 3, "set slack="),
+        ("yield equal('tiny', 1e-10, 1.33e-10)", 3, "set tolerance="),
     ],
 )
 def test_a_users_claim_that_does_not_hold(write, body, status, words):
@@ -103,6 +109,11 @@ def test_a_users_claim_that_does_not_hold(write, body, status, words):
     ("source", "words"),
     [
         ("", "has no claims"),
+        ("@search()\n@claim('MY', '')\ndef f(r): pass", "@claim(...) first and @search() below"),
+        ("@claim('MY', '')\n@search\ndef f(r): pass", "with parentheses"),
+        ("@repr\n@claim('MY', '')\ndef f(lab): pass", "put @claim on top"),
+        ("@claim('MY', '')\ndef f(lab): pass\n" * 2, "line 5: this replaces the earlier claim"),
+        ("@claim('MY', '')\ndef f(lab): at_most('', 2, 1)", "line 3: the result of at_most"),
         ("def (", "SyntaxError"),
         ("import absent_module", "absent_module"),
         ("claim('MY', '', kind='vague')", "'vague' is not one of"),
@@ -113,6 +124,24 @@ def test_a_faulty_file_is_bad_input(write, source, words):
     result = invoke(write(source))
     assert result.exit_code == 2
     assert words in result.stderr
+
+
+@pytest.mark.parametrize("option", ["--json", "--html"])
+def test_the_input_is_not_overwritten(write, option):
+    path = write("c = claim('MY', '')(lambda lab: is_true('', True))")
+    before = path.read_bytes()
+    result = invoke(path, option, path)
+    assert (result.exit_code, path.read_bytes()) == (2, before)
+    assert "is an input of this command" in result.stderr
+
+
+def test_the_printed_recipe_rebuilds_the_failing_input(write):
+    check = "lambda recipe: at_most('x', abs(recipe.vectors()[0, 0]), 0.01)"
+    result = invoke(write(f"c = claim('MY', '')(search()({check}))"))
+    value, recipe = re.search(r"failed: x: (\S+) .* at (Recipe\(.*\))", result.stdout).groups()
+    rebuilt = eval(recipe, {"Recipe": Recipe}).vectors()
+    assert f"{abs(rebuilt[0, 0]):.6g}" == value
+    assert "To rebuild an input" in result.stdout
 
 
 @pytest.mark.parametrize("arguments", [["FM-9"], ["absent.py"], ["--jobs", "0"]])

@@ -15,19 +15,28 @@ from rich.table import Table
 from rich.text import Text
 
 from tyler_cli.exits import Exit, InputError
-from tyler_cli.output import OUTPUT_FILE, console_for, json_option, save, save_json
+from tyler_cli.output import (
+    OUTPUT_FILE,
+    console_for,
+    json_option,
+    refuse_overwriting,
+    save,
+    save_json,
+)
 from tyler_properties.claims import Claim, Outcome, catalogue, load_claims, run_claims, select
 from tyler_properties.claims.report import Report
 
 _STYLES = {"holds": "green", "corrected": "blue", "refuted": "red", "inconclusive": "yellow"}
 _CONNECT_SECONDS = 10
+_HOW_TO_REBUILD = (
+    "To rebuild an input, import Recipe from tyler_properties.claims, paste its Recipe(...),\n"
+    "and repeat the check's calls on it in their order, such as x = recipe.vectors()."
+)
 
 
-def _choose(arguments: Sequence[str]) -> list[Claim]:
-    files = [argument for argument in dict.fromkeys(arguments) if argument.endswith(".py")]
-    patterns = [argument for argument in arguments if argument not in files]
+def _choose(files: Sequence[Path], patterns: Sequence[str]) -> list[Claim]:
     try:
-        own = [claim for file in files for claim in load_claims(Path(file))]
+        own = [claim for file in files for claim in load_claims(file)]
         return select(own if own and not patterns else [*catalogue(), *own], patterns)
     except ValueError as error:
         raise InputError(str(error)) from error
@@ -62,7 +71,7 @@ def _show(console: Console, outcome: Outcome, *, verbose: bool) -> None:
             (f"{outcome.status:<13}", _STYLES[outcome.status]),
             f"{claim.kind:<14}{outcome.cases:>7} case{' ' if outcome.cases == 1 else 's'}",
             "" if ratio is None else f"  worst ratio {ratio:.3g}",
-            ("" if outcome.as_recorded else f"  NOT AS RECORDED ({claim.recorded})", "bold red"),
+            ("" if outcome.as_recorded else f"  ({outcome.expectation})", "bold red"),
         )
     )
     if verbose or outcome.status in ("refuted", "inconclusive"):
@@ -130,7 +139,10 @@ def claims(
     """
     if jobs < 1 and jobs != -1:
         raise InputError(f"--jobs must be at least 1, or -1 for all cores; got {jobs}")
-    chosen, console = _choose(arguments), console_for(json_path)
+    files = list(dict.fromkeys(Path(name) for name in arguments if name.endswith(".py")))
+    patterns = [name for name in arguments if not name.endswith(".py")]
+    refuse_overwriting(files, [json_path, html_path])
+    chosen, console = _choose(files, patterns), console_for(json_path)
     try:
         with _cluster(scheduler) if scheduler else contextlib.nullcontext():
             report = _run(console, chosen, full, seed, -1 if scheduler else jobs)
@@ -141,7 +153,10 @@ def claims(
         raise click.exceptions.Exit(Exit.UNDECIDED) from None
     console.print(f"\n{report.summary}")
     if report.surprises:
-        console.print("Not as recorded:", ", ".join(item.claim.id for item in report.surprises))
+        console.print("Not as expected:", ", ".join(item.claim.id for item in report.surprises))
+    unpassed = (e for item in report.surprises for e in item.evidence if e.verdict != "passed")
+    if any("at Recipe(" in evidence.detail for evidence in unpassed):
+        console.print(_HOW_TO_REBUILD)
     if report.false_alarm:
         console.print(f"Monte Carlo false-alarm rate of the run: at most {report.false_alarm:.2g}.")
     console.print(report.caveat, style="dim")

@@ -1,15 +1,13 @@
 """Statements of the papers, and your own, as checks that can fail. See docs/claims.md."""
 
 from tyler_properties.claims.catalogue import catalogue, load_claims, select
+from tyler_properties.claims.comparisons import at_least, at_most, equal
 from tyler_properties.claims.evidence import (
     Evidence,
     Plot,
     Series,
     Table,
-    at_least,
-    at_most,
     counterexample,
-    equal,
     is_true,
 )
 from tyler_properties.claims.inputs import Recipe

@@ -13,6 +13,7 @@ from pathlib import Path
 from tyler_properties.claims.lab import contained
 from tyler_properties.claims.model import Claim
 from tyler_properties.claims.runner import describe_error
+from tyler_properties.claims.slips import silent_slips
 
 
 def _claims_among(values: Iterable[object]) -> list[Claim]:
@@ -44,6 +45,10 @@ def load_claims(path: Path) -> list[Claim]:
             namespace = runpy.run_path(str(path))
     except (Exception, SystemExit) as error:
         raise ValueError(f"cannot load {path}: {describe_error(error, str(path))}") from error
+    if slips := [
+        f"{path}, line {line}: {advice}" for line, advice in silent_slips(path, namespace)
+    ]:
+        raise ValueError("\n".join(slips))
     if claims := _claims_among(namespace.values()):
         return claims
     raise ValueError(f"{path} has no claims; decorate a function with @claim(id, statement)")

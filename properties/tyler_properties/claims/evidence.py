@@ -1,9 +1,8 @@
 """What a check can find: evidence for or against its claim, and tables and plots to go with it."""
 
-import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -77,35 +76,19 @@ class Plot:
 Finding: TypeAlias = Evidence | Table | Plot
 
 
-def _bounded(title: str, small: float, large: float, slack: float | None, detail: str) -> Evidence:
-    if math.isnan(small) or math.isnan(large) or (small == large and math.isinf(small)):
-        return Evidence(title, "undecided", f"{detail}, which cannot be compared")
-    if slack is None:
-        slack = 1e-12 * min(abs(small), abs(large))
-    allowed = float(large + slack)
-    holds = small <= allowed
-    ratio = max(float(small), 0.0) / allowed if allowed > 0 else 0.0 if holds else math.inf
-    return Evidence(title, "passed" if holds else "failed", detail, ratio)
-
-
-def at_most(title: str, value: float, bound: float, *, slack: float | None = None) -> Evidence:
-    """value <= bound + slack. The slack is for rounding; by default it is a relative 1e-12."""
-    return _bounded(title, value, bound, slack, f"{value:.6g} against at most {bound:.6g}")
-
-
-def at_least(title: str, value: float, bound: float, *, slack: float | None = None) -> Evidence:
-    """value >= bound − slack."""
-    return _bounded(title, bound, value, slack, f"{value:.6g} against at least {bound:.6g}")
-
-
-def equal(title: str, first: ArrayLike, second: ArrayLike, *, tolerance: float = 1e-9) -> Evidence:
-    """Two numbers or arrays differ by at most `tolerance`, in Frobenius norm.
-
-    The default suits quantities of order one from inputs of condition number up to 1e4, which
-    carry errors of about 1e-12.
-    """
-    error = float(np.linalg.norm(np.subtract(first, second)))
-    return _bounded(title, error, tolerance, 0, f"differ by {error:.2g}, allowed {tolerance:.2g}")
+def unpack(result: object) -> Iterator[Any]:
+    """Everything that a check yielded or returned, alone or in lists."""
+    if isinstance(result, Generator):
+        try:
+            while True:
+                yield from unpack(next(result))
+        except StopIteration as end:
+            yield from unpack(end.value)
+    elif isinstance(result, list | tuple | Iterator):
+        for item in result:
+            yield from unpack(item)
+    elif result is not None:
+        yield result
 
 
 def is_true(title: str, condition: bool | np.bool_, detail: str = "") -> Evidence:
@@ -117,15 +100,21 @@ def counterexample(title: str, confirmed: bool | np.bool_, detail: str) -> Evide
     return replace(is_true(title, confirmed, detail), is_counterexample=True)
 
 
+def badness(item: Evidence) -> tuple[int, float]:
+    return _SEVERITY[item.verdict], item.ratio or 0
+
+
 def tally(evidence: Iterable[Evidence]) -> list[Evidence]:
     """The worst evidence under each title, with the cases added up. Of equals, the last."""
     worst: dict[str, Evidence] = {}
     for new in evidence:
         if not isinstance(new, Evidence):
-            raise TypeError(f"a check must yield evidence, such as at_most(...); got {new!r}")
+            raise TypeError(
+                f"a check must yield evidence, such as at_most(...) or is_true(...); got {new!r}"
+            )
         old = worst.setdefault(new.title, replace(new, cases=0, false_alarm=0.0))
         worst[new.title] = replace(
-            max(new, old, key=lambda item: (_SEVERITY[item.verdict], item.ratio or 0)),
+            max(new, old, key=badness),
             cases=old.cases + new.cases,
             false_alarm=old.false_alarm + new.false_alarm,
         )

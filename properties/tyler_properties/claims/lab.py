@@ -14,7 +14,8 @@ from numpy.typing import ArrayLike
 from threadpoolctl import ThreadpoolController
 
 from tyler_core.linalg import Array
-from tyler_properties.claims.evidence import Evidence, Finding, at_most
+from tyler_properties.claims.comparisons import at_most
+from tyler_properties.claims.evidence import Evidence, Finding
 from tyler_properties.claims.inputs import FAMILIES, Family, recipes
 from tyler_properties.claims.statistics import Estimate, slope_of
 
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
 
 Findings: TypeAlias = Iterator[Finding]
-Check: TypeAlias = Callable[[Any], Iterable[Evidence]]
+Check: TypeAlias = Callable[[Any], Iterable[Evidence] | Evidence]
 T = TypeVar("T")
 
 _SEARCH_CASES = 40
@@ -136,7 +137,7 @@ class Lab:
             return Evidence(title, "failed", detail, cases=cases)
         if _GROWTH_LIMIT < growth < _GROWTH_LIMIT + 3 * error:
             return Evidence(title, "undecided", f"{detail}; use more trials", cases=cases)
-        return replace(at_most(title, growth, _GROWTH_LIMIT), detail=detail, cases=cases)
+        return replace(at_most(title, growth, _GROWTH_LIMIT, slack=0), detail=detail, cases=cases)
 
 
 def _growth(values: Array, ratios: list[Array]) -> tuple[float, float]:
@@ -151,6 +152,18 @@ def _growth(values: Array, ratios: list[Array]) -> tuple[float, float]:
     return slope.value, slope.standard_error
 
 
-def search(**options: Any) -> Callable[[Check], Callable[[Lab], list[Evidence]]]:
+def search(
+    *misplaced: object, **options: Any
+) -> Callable[[Check], Callable[[Lab], list[Evidence]]]:
     """Turn a check of one input into a claim's function. The options are those of `Lab.search`."""
-    return lambda check: functools.wraps(check)(lambda lab: lab.search(check, **options))
+    if misplaced:
+        raise TypeError("write @search() with parentheses, and name any options: @search(cases=10)")
+
+    def decorate(check: Check) -> Callable[[Lab], list[Evidence]]:
+        if not callable(check):
+            raise TypeError(
+                "@search needs a function: put @claim(...) first and @search() below it"
+            )
+        return functools.wraps(check)(lambda lab: lab.search(check, **options))
+
+    return decorate

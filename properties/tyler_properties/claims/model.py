@@ -11,7 +11,7 @@ from tyler_properties.claims.lab import Lab
 Kind: TypeAlias = Literal["identity", "explicit", "constant", "probabilistic"]
 Recorded: TypeAlias = Literal["holds", "corrected", "refuted"]
 Status: TypeAlias = Literal["holds", "corrected", "refuted", "inconclusive"]
-Function: TypeAlias = Callable[[Lab], Iterable[Finding]]
+Function: TypeAlias = Callable[[Lab], Iterable[Finding] | Finding]
 
 
 @dataclass(frozen=True)
@@ -69,6 +69,12 @@ class Outcome:
     @property
     def as_recorded(self) -> bool:
         return self.status == self.claim.recorded
+
+    @property
+    def expectation(self) -> str:
+        """What to say beside a status that is not the recorded one."""
+        recorded = self.claim.recorded
+        return "expected to hold" if recorded == "holds" else f"expected to be {recorded}"
 
     @property
     def cases(self) -> int:

@@ -96,7 +96,7 @@ class Report:
         counts = Counter(outcome.status for outcome in self.outcomes)
         tallies = ", ".join(f"{name} {counts[name]}" for name in get_args(Status) if counts[name])
         total = len(self.outcomes)
-        return f"As recorded: {total - len(self.surprises)} of {total} ({tallies})."
+        return f"As expected: {total - len(self.surprises)} of {total} ({tallies})."
 
     @property
     def caveat(self) -> str:

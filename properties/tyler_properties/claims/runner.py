@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from joblib import Parallel, delayed
 
-from tyler_properties.claims.evidence import Evidence, Finding, Plot, Table, tally
+from tyler_properties.claims.evidence import Evidence, Finding, Plot, Table, tally, unpack
+from tyler_properties.claims.inputs import Recipe
 from tyler_properties.claims.lab import Lab, contained
 from tyler_properties.claims.model import Claim, Outcome
 
@@ -20,20 +21,30 @@ def describe_error(error: BaseException, filename: str) -> str:
 
 def _gaps(claim: Claim, evidence: list[Evidence]) -> Iterator[Evidence]:
     if not evidence:
-        yield Evidence("the check yields evidence", "undecided", "it yielded none", cases=0)
+        yield Evidence("no evidence", "undecided", "the check yielded none", cases=0)
     elif claim.recorded == "refuted" and not any(item.is_counterexample for item in evidence):
-        yield Evidence("a refuted claim has a counterexample", "undecided", "it has none", cases=0)
+        yield Evidence("no counterexample", "undecided", "a refuted claim needs one", cases=0)
+
+
+def _advice(error: BaseException) -> str:
+    if isinstance(error, AssertionError):
+        return ". To test a condition, yield is_true(title, condition) in place of assert."
+    if isinstance(error, AttributeError) and isinstance(error.obj, Lab):
+        return ". To be given a Recipe and not a Lab, put @search() below @claim(...)."
+    if isinstance(error, AttributeError) and isinstance(error.obj, Recipe):
+        return ". Under @search() a check is given a Recipe; without it, a Lab."
+    return ""
 
 
 def _findings(claim: Claim, lab: Lab) -> Iterator[Finding]:
     try:
-        for finding in claim.function(lab) or ():
+        for finding in unpack(claim.function(lab)):
             if not isinstance(finding, Finding):
                 raise TypeError(f"a claim must yield evidence, tables or plots; got {finding!r}")
             yield finding
     except (Exception, SystemExit) as error:
-        detail = describe_error(error, claim.filename)
-        yield Evidence("the check runs to its end", "undecided", detail, cases=0)
+        detail = describe_error(error, claim.filename) + _advice(error)
+        yield Evidence("the check stopped on an error", "undecided", detail, cases=0)
 
 
 def _run(claim: Claim, seed: int, full: bool, jobs: int) -> Outcome:

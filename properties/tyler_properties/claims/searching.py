@@ -2,15 +2,16 @@
 
 import contextlib
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 import hypothesis
+import numpy as np
 from hypothesis.errors import Unsatisfiable
 from hypothesis.strategies import SearchStrategy
 
-from tyler_properties.claims.evidence import Evidence, tally
+from tyler_properties.claims.evidence import Evidence, tally, unpack
 from tyler_properties.gate.search import hypothesis_leaves_no_files
 
 # Hypothesis's folder is one setting for the process, and a Dask worker has several threads.
@@ -22,7 +23,7 @@ class _Violation(Exception):
 
 
 def search_inputs(
-    check: Callable[[Any], Iterable[Evidence]], inputs: SearchStrategy[Any], cases: int, seed: int
+    check: Callable[[Any], object], inputs: SearchStrategy[Any], cases: int, seed: int
 ) -> list[Evidence]:
     """The worst evidence under each title. A violation is reported on its simplest input."""
     seen: dict[str, list[Evidence]] = {}
@@ -41,9 +42,10 @@ def search_inputs(
     )
     @hypothesis.given(inputs)
     def probe(case: Any) -> None:
-        name = repr(case)
+        with np.printoptions(floatmode="unique"):  # Every digit, so that it can be typed back in.
+            name = repr(case)
         try:
-            evidence = tally(check(case) or ())
+            evidence = tally(unpack(check(case)))
         except Exception as error:
             error.add_note(f"at {name}")
             raise
@@ -64,7 +66,7 @@ def search_inputs(
         probe()
     worst = tally(item for found in seen.values() for item in found)
     if not worst:
-        detail = f"none of {len(seen)} inputs met them"
-        return [Evidence("some input meets the hypotheses", "undecided", detail, cases=0)]
+        detail = f"the check yielded nothing on any of {len(seen)} inputs"
+        return [Evidence("no input met the hypotheses", "undecided", detail, cases=0)]
     shrunk = {item.title: item for item in simplest}
     return [replace(shrunk.get(item.title, item), cases=item.cases) for item in worst]

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import betaincinv, stdtrit
 
-from tyler_properties.claims.evidence import Evidence, Series, at_most
+from tyler_properties.claims.comparisons import at_most
+from tyler_properties.claims.evidence import Evidence, Series
 
 #: The chance that one test fails a true statement: exact for `rarely`, and by Student's
 #: approximation for the others.
@@ -60,7 +61,7 @@ def slope_of(x: ArrayLike, estimates: Sequence[Estimate]) -> Estimate:
 
 def _test(title: str, value: float, bound: float, detail: str, trials: int) -> Evidence:
     return replace(
-        at_most(title, value, bound), detail=detail, cases=trials, false_alarm=FALSE_ALARM
+        at_most(title, value, bound, slack=0), detail=detail, cases=trials, false_alarm=FALSE_ALARM
     )
 
 
@@ -90,8 +91,9 @@ def below(title: str, estimate: Estimate, bound: float) -> Evidence:
 def rarely(title: str, happened: ArrayLike, probability: float) -> Evidence:
     """An event has at most this probability, by the exact test of Clopper and Pearson."""
     count, trials = int(np.count_nonzero(happened)), int(np.size(happened))
-    if probability >= 1 or trials == 0:
-        return Evidence(title, "undecided", "no outcome could have failed this test", cases=0)
+    if trials == 0 or probability**trials >= FALSE_ALARM:
+        detail = f"no outcome of {trials} trials could have failed this test"
+        return Evidence(title, "undecided", detail, cases=0)
     least = float(betaincinv(count, trials - count + 1, FALSE_ALARM)) if count else 0.0
     detail = f"{count} of {trials} trials, against a probability of at most {probability:.3g}"
     return _test(title, least, probability, detail, trials)

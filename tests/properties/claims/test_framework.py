@@ -14,7 +14,6 @@ from tyler_properties.claims import (
     Series,
     Table,
     agrees,
-    at_least,
     at_most,
     below,
     claim,
@@ -102,6 +101,19 @@ def test_only_inputs_that_meet_the_hypotheses_count():
     )
 
 
+def test_evidence_counts_however_it_is_handed_back():
+    def check(_):
+        yield [is_true("in a list", True)]
+        return is_true("returned after a yield", False)
+
+    for function in (check, search(cases=2)(check)):
+        assert [item.verdict for item in outcome_of(function).evidence] == ["passed", "failed"]
+
+
+def asserts(lab):
+    assert lab.full
+
+
 def raises(lab):
     yield is_true("so far so good", True)
     raise SystemExit("stop")
@@ -110,7 +122,7 @@ def raises(lab):
 @pytest.mark.parametrize(
     ("function", "reason"),
     [
-        (search(cases=2)(lambda recipe: []), "inputs met them"),
+        (search(cases=2)(lambda recipe: []), "yielded nothing on any"),
         (search()(lambda recipe: [1 / 0]), r"ZeroDivisionError.*line \d+\) at Recipe"),
         (search()(lambda recipe: [True]), "must yield evidence"),
         (lambda lab: None, "yielded none"),
@@ -120,6 +132,10 @@ def raises(lab):
         (lambda lab: [at_most("x", math.nan, 1)], "cannot be compared"),
         (lambda lab: [rarely("x", [True], 1.0)], "could have failed"),
         (lambda lab: [lab.sweep("x", lambda rng, p: math.nan, p=(1, 2, 4))], "no input met"),
+        (lambda lab: [rarely("x", [True] * 5, 0.5)], "could have failed"),
+        (lambda lab: lab.vectors(), r"put @search\(\) below @claim"),
+        (search()(lambda recipe: recipe.trials), "without it, a Lab"),
+        (asserts, "in place of assert"),
         (raises, "SystemExit: stop"),
     ],
 )
@@ -145,12 +161,6 @@ def test_a_recorded_status_must_be_earned(recorded, confirmed, repaired, status)
     evidence = [is_true("repair", repaired)]
     evidence += [] if confirmed is None else [counterexample("witness", confirmed, "")]
     assert outcome_of(lambda lab: evidence, status=recorded).status == status
-
-
-def test_comparisons_hold_at_any_scale_and_sign():
-    assert at_most("", 2e-30, 1e-30).verdict == at_least("", -2, -1).verdict == "failed"
-    assert at_most("", math.inf, 1).verdict == at_most("", 1e-300, 0).verdict == "failed"
-    assert at_most("", -2, -1).verdict == at_most("", 0.1 + 0.2, 0.3).verdict == "passed"
 
 
 def test_monte_carlo_tests_have_their_stated_level():

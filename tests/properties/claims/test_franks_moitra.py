@@ -70,6 +70,7 @@ def test_the_table_in_the_docs_matches_the_catalogue():
         ("FM-C.8", "minimizers", "curvature_along", lambda value: 1.02 * value),
         ("FM-C.4", "convexity", "least_curvature", lambda value: 0.999 * value),
         ("FM-A.13", "random_expansion", "_imbalance", lambda value: 1.3 * value),
+        ("FM-A.17", "random_cuts", "_net_size", lambda value: min(2 * value, 3000)),
         ("FM-2.8", "existence", "log_capacity", lambda value: max(value, -1e3)),
     ],
 )

@@ -23,9 +23,9 @@ from tyler_properties.claims import (
     Recipe,
     at_most,
     claim,
-    equal,
     search,
 )
+from tyler_properties.claims.comparisons import coincide
 from tyler_properties.claims.franks_moitra.counterexamples import cheeger_bound_fails
 from tyler_properties.claims.franks_moitra.measures import (
     gap_of,
@@ -66,7 +66,7 @@ def expansion_through_matrices(recipe: Recipe) -> Iterator[Evidence]:
     sigma, direction = least_contracted(VectorMap(v))
     yield at_most("no U exceeds σ", _norm_on_zero_sum(_weights(v, recipe.unitary())), sigma)
     best = adjoint(np.linalg.eigh(direction).eigenvectors)
-    yield equal(
+    yield coincide(
         "the top singular matrix's axes attain it", _norm_on_zero_sum(_weights(v, best)), sigma
     )
 
@@ -140,6 +140,6 @@ def cuts_as_projections(recipe: Recipe) -> Iterator[Evidence]:
         cut = weights[np.isin(range(p), rows)[:, None] != subset].sum()
         volume = weights[rows].sum() + weights[:, subset].sum()
         expected = cut / min(volume, 2 * weights.sum() - volume)
-        yield equal("cut by cut", conductance(v, subset, projection), expected)
+        yield coincide("cut by cut", conductance(v, subset, projection), expected)
     least = min(least_conductance(v, projection) for projection in projections)
-    yield equal("the minima for one U", least, cheeger_constant(weights))
+    yield coincide("the minima for one U", least, cheeger_constant(weights))

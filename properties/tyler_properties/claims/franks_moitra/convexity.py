@@ -26,6 +26,7 @@ from tyler_properties.claims import (
     equal,
     search,
 )
+from tyler_properties.claims.comparisons import coincide
 from tyler_properties.claims.franks_moitra.measures import (
     along,
     bounded_ratio,
@@ -47,7 +48,7 @@ _C = 1 / 4
 @search()
 def scale_invariance(recipe: Recipe) -> Iterator[Evidence]:
     phi, point, multiple = recipe.map(), recipe.shape(100), recipe.between(1e-30, 1e30)
-    yield equal(
+    yield coincide(
         "f(aZ) = f(Z)", scaling_objective(phi, multiple * point), scaling_objective(phi, point)
     )
 
@@ -74,7 +75,7 @@ def gradient_formula(recipe: Recipe) -> Iterator[Evidence]:
         lambda t: scaling_objective(phi, root @ exponential(t * direction) @ root), 0
     )
     yield equal("against central differences", np.vdot(formula, direction), slope, tolerance=1e-6)
-    yield equal("against scaling_gradient", formula, scaling_gradient(phi, point))
+    yield coincide("against scaling_gradient", formula, scaling_gradient(phi, point))
 
 
 @claim(
@@ -87,7 +88,7 @@ def gradient_formula(recipe: Recipe) -> Iterator[Evidence]:
 def gradient_formula_for_vectors(lab: Lab) -> Findings:
     def check(recipe: Recipe) -> Iterator[Evidence]:
         v, point = recipe.gaussian(recipe.n, recipe.p), recipe.shape(recipe.between(1, 1e3))
-        yield equal(
+        yield coincide(
             "against equation 7", capacity_gradient(v, point), scaling_gradient(VectorMap(v), point)
         )
 
@@ -112,7 +113,7 @@ def convexity_from_expansion(lab: Lab) -> Findings:
     def check(recipe: Recipe) -> Iterator[Evidence]:
         balanced = recipe.balanced()
         sigma, direction = least_contracted(balanced)
-        yield equal("μ = 1 − σ² at ε = 0", least_curvature(balanced), 1 - sigma**2)
+        yield coincide("μ = 1 − σ² at ε = 0", least_curvature(balanced), 1 - sigma**2)
         _, second = derivatives(
             lambda t: scaling_objective(balanced, exponential(t * direction)), 0
         )

@@ -84,7 +84,7 @@ def linear_convergence(recipe: Recipe) -> Iterator[Evidence]:
         curvature = min(least_curvature(phi, point) for point, _ in path[::3])
         for steps, (_, norm) in enumerate(path[1:], 1):
             bound = path[0][1] ** 2 * 2 ** (-curvature * steps / 24)
-            yield at_most("g² ≤ g₀² 2^(−mT/24)", norm**2, bound)
+            yield at_most("g² ≤ g₀² 2^(−mT/24)", norm**2, bound, slack=0)
 
 
 def _wayward_step(recipe: Recipe, phi: CompletelyPositiveMap, point: Array) -> Array:

@@ -33,9 +33,7 @@ from tyler_properties.claims import (
     reproduces,
     slope_of,
 )
-from tyler_properties.claims.franks_moitra.measures import (
-    steps_until,
-)
+from tyler_properties.claims.franks_moitra.measures import steps_until
 
 _LAWS: tuple[RadialLaw, ...] = ("gaussian", "student", "cauchy")
 _TRACE_NOTE = (

@@ -34,6 +34,7 @@ from tyler_properties.claims import (
     equal,
     is_true,
 )
+from tyler_properties.claims.comparisons import coincide
 from tyler_properties.claims.franks_moitra.measures import (
     gradient_norm,
     minimizer,
@@ -136,7 +137,7 @@ def exact_solutions(lab: Lab) -> Findings:
                 yield is_true("the condition fails: none is found", shape is None)
 
     yield from lab.search(check, families=("haar",), cases=12)
-    yield equal("0°, 0°, 90°, 90° is solved", whitened_residual(_MANY, _iterate(_MANY, 1)), 0)
+    yield coincide("0°, 0°, 90°, 90° is solved", whitened_residual(_MANY, _iterate(_MANY, 1)), 0)
     steps = 400
     shape = _iterate(_APPROXIMATE, steps)
     # The next terms of both expansions are of order log(T) / T.

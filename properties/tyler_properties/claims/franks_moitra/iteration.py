@@ -34,9 +34,8 @@ from tyler_properties.claims import (
     rarely,
     reproduces,
 )
-from tyler_properties.claims.franks_moitra.measures import (
-    steps_until,
-)
+from tyler_properties.claims.comparisons import coincide
+from tyler_properties.claims.franks_moitra.measures import steps_until
 
 _SIZES = ((3, 5, False), (5, 10, False), (5, 50, False), (4, 12, True), (10, 11, False))
 _P, _N, _ACCURACY = 10, 200, 1e-8
@@ -71,7 +70,7 @@ def _rates(lab: Lab) -> Findings:
         # The differences have a truncation error of 1e-10 and a rounding error of 1e-11 an entry.
         yield equal("the Jacobian's spectral radius is σ²", radius, rate, tolerance=1e-8)
         if n == p + 1:
-            yield equal("for n = p + 1 the rate is 1 − 1/p", rate, 1 - 1 / p)
+            yield coincide("for n = p + 1 the rate is 1 − 1/p", rate, 1 - 1 / p)
         name = f"p = {p}, n = {n}{', complex' * is_complex}"
         rows.append([name, f"{rate:.8f}", f"{radius:.8f}", f"{residuals[-1] / residuals[-2]:.5f}"])
         steps = np.arange(len(residuals))

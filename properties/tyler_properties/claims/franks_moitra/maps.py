@@ -27,12 +27,10 @@ from tyler_properties.claims import (
     at_most,
     claim,
     counterexample,
-    equal,
     search,
 )
-from tyler_properties.claims.franks_moitra.measures import (
-    minimizer,
-)
+from tyler_properties.claims.comparisons import coincide
+from tyler_properties.claims.franks_moitra.measures import minimizer
 
 
 def _adjoint_identity(
@@ -52,7 +50,7 @@ def _adjoint_identity(
 def dual_is_adjoint(lab: Lab) -> Findings:
     def check(recipe: Recipe) -> Iterator[Evidence]:
         phi = recipe.map()
-        yield equal("tr Y†Φ(X) = tr Φ*(Y)†X", *_adjoint_identity(phi, phi.dual, recipe))
+        yield coincide("tr Y†Φ(X) = tr Φ*(Y)†X", *_adjoint_identity(phi, phi.dual, recipe))
 
     yield from lab.search(check)
     shift, x, y = KrausMap([[[0, 1], [0, 0]]]), np.diag([0, 1]), np.diag([1, 0])
@@ -77,9 +75,11 @@ def dual_of_a_scaling(recipe: Recipe) -> Iterator[Evidence]:
     left, right = recipe.gaussian(phi.p, phi.p) / phi.p, recipe.gaussian(phi.n, phi.n) / phi.n
     scaled, x = phi.scaled(left, right), recipe.gaussian(phi.p, phi.p)
     expected = right @ phi(adjoint(left) @ x @ left) @ adjoint(right)
-    yield equal("the scaling is R Φ(L†XL) R†", scaled(x), expected)
+    yield coincide("the scaling is R Φ(L†XL) R†", scaled(x), expected)
     swapped = KrausMap(adjoint(phi.entries)).scaled(right, left)
-    yield equal("the swapped scaling is its adjoint", *_adjoint_identity(scaled, swapped, recipe))
+    yield coincide(
+        "the swapped scaling is its adjoint", *_adjoint_identity(scaled, swapped, recipe)
+    )
 
 
 @claim(
@@ -94,8 +94,10 @@ def solutions_are_scalings(lab: Lab) -> Findings:
         x = sample_elliptical(recipe.n, recipe.shape(recipe.between(1, 100)), rng=recipe.rng)
         phi = VectorMap(x)
         moved = phi.scaled(np.linalg.inv(tyler(x, tol=0).factor))
-        yield equal("a solution balances", moved.scaled(right=moved.output_normalizer()).balance, 0)
-        yield equal("a balancing solves", whitened_residual(x, np.linalg.inv(minimizer(phi))), 0)
+        yield coincide(
+            "a solution balances", moved.scaled(right=moved.output_normalizer()).balance, 0
+        )
+        yield coincide("a balancing solves", whitened_residual(x, np.linalg.inv(minimizer(phi))), 0)
 
     yield from lab.search(check, families=("haar",))
     basis = np.eye(2)
@@ -117,7 +119,9 @@ def tyler_is_sinkhorn(recipe: Recipe) -> Iterator[Evidence]:
     operators = np.eye(recipe.n)[:, :, None] * x.conj()[:, None, :]
     for name, phi in (("vectors", VectorMap(x)), ("Kraus operators", KrausMap(operators))):
         for shape, point in islice(zip(tyler_iterates(x), sinkhorn_iterates(phi), strict=True), 8):
-            yield equal(f"8 steps agree, from {name}", shape, normalize_trace(np.linalg.inv(point)))
+            yield coincide(
+                f"8 steps agree, from {name}", shape, normalize_trace(np.linalg.inv(point))
+            )
 
 
 @claim(
@@ -130,7 +134,7 @@ def shape_can_be_the_identity(recipe: Recipe) -> Iterator[Evidence]:
     v, root = recipe.vectors(), hermitian_function(recipe.shape(recipe.between(1, 1e3)), np.sqrt)
     x = recipe.rng.standard_cauchy((recipe.n, 1)) * v @ root.T
     expected = root @ tyler(v, tol=0).factor
-    yield equal("the shapes agree", factor_distance(tyler(x, tol=0).factor, expected), 0)
+    yield coincide("the shapes agree", factor_distance(tyler(x, tol=0).factor, expected), 0)
 
 
 @claim(

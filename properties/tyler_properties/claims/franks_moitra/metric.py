@@ -15,10 +15,10 @@ from tyler_properties.claims import (
     at_least,
     at_most,
     claim,
-    equal,
     is_true,
     search,
 )
+from tyler_properties.claims.comparisons import coincide
 
 
 def _nearby(recipe: Recipe, matrix: Array, error: float) -> Array:
@@ -35,8 +35,10 @@ def frobenius_against_operator(recipe: Recipe) -> Iterator[Evidence]:
     yield at_most("upper bound", frobenius_error(a, b), root * operator_error(a, b))
     vector = recipe.vectors()[0]
     spiked = a + np.outer(vector, vector.conj())
-    yield equal("rank one attains 1", frobenius_error(a, spiked), operator_error(a, spiked))
-    yield equal("a multiple attains √p", frobenius_error(a, 2 * a), root * operator_error(a, 2 * a))
+    yield coincide("rank one attains 1", frobenius_error(a, spiked), operator_error(a, spiked))
+    yield coincide(
+        "a multiple attains √p", frobenius_error(a, 2 * a), root * operator_error(a, 2 * a)
+    )
 
 
 @claim(
@@ -57,7 +59,7 @@ def error_as_an_interval(recipe: Recipe) -> Iterator[Evidence]:
 
     yield is_true("inside for ε just above d", is_inside(1.000001 * error))
     yield is_true("outside for ε just below d", not is_inside(0.999999 * error))
-    yield equal(
+    yield coincide(
         "generalised eigenvalues give d", abs(eigvalsh(b_inverse, a_inverse) - 1).max(), error
     )
 
@@ -78,7 +80,7 @@ def approximate_metric(recipe: Recipe) -> Iterator[Evidence]:
     yield at_most("d(A, C) ≤ a + b + ab", operator_error(first, third), a + b + a * b, slack=1e-11)
     yield at_most("d(B, A) ≤ a / (1 − a)", backwards, a / (1 - a), slack=1e-11)
     inverted = operator_error(np.linalg.inv(first), np.linalg.inv(second))
-    yield equal("d(A⁻¹, B⁻¹) = d(B, A)", inverted, backwards)
+    yield coincide("d(A⁻¹, B⁻¹) = d(B, A)", inverted, backwards)
 
 
 def _errors_at_equal_determinants_and_traces(a: Array, b: Array) -> tuple[float, float]:

@@ -25,9 +25,7 @@ from tyler_properties.claims import (
     rarely,
     reproduces,
 )
-from tyler_properties.claims.franks_moitra.measures import (
-    sweep_disturbance,
-)
+from tyler_properties.claims.franks_moitra.measures import sweep_disturbance
 
 _PLANE_LIMIT = 1 / 2 - 1 / np.pi
 # The least conductance of a fixed projection, by (p, k), from one earlier run at n = 20000.
@@ -131,11 +129,14 @@ def _net_size(rng: np.random.Generator, p: int, k: int, delta: float) -> int:
     note="δ must stay away from 1, where the bound falls below two points.",
 )
 def size_of_nets(lab: Lab) -> Findings:
-    def constant(rng: np.random.Generator, delta: float, p: int = 3, k: int = 1) -> float:
-        return float(np.log(_net_size(rng, p, k, delta)) / (p * k * abs(np.log(delta))))
+    def constant(rng: np.random.Generator, delta: float) -> float:
+        return float(np.log(_net_size(rng, 3, 1, delta)) / (3 * abs(np.log(delta))))
 
+    # Balls of 15° around the net's points are disjoint, and their volumes give this bound. It is
+    # below the 3000 points on offer, so a net can exceed it.
     for p, k in ((2, 1), (3, 1), (4, 1), (4, 2)):
-        yield at_most("the constant is at most 2 at δ = 1/2", constant(lab.rng, 0.5, p, k), 2)
+        size = _net_size(lab.rng, p, k, 0.5)
+        yield at_most("at δ = 1/2, at most (3/δ)^(k(p − k)) points", size, 6 ** (k * (p - k)))
     yield lab.sweep("the constant", constant, trials=2, δ=(0.5, 0.3, 0.2, 0.1))
     for p, coarse, fine in ((2, 0.1, 0.01), (3, 0.4, 0.1)):
         sizes = [_net_size(lab.rng, p, 1, delta) for delta in (coarse, fine)]

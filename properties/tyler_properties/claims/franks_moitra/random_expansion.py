@@ -25,13 +25,13 @@ from tyler_properties.claims import (
     below,
     claim,
     counterexample,
-    equal,
     mean_of,
     measured,
     rarely,
     reproduces,
     slope_of,
 )
+from tyler_properties.claims.comparisons import coincide
 
 # Means from an independent earlier implementation. Its numbers of trials were not recorded, so
 # each is taken to be as uncertain as a mean of three.
@@ -173,7 +173,7 @@ def whitened_samples_expand(lab: Lab) -> Findings:
         before, after, imbalance = lab.trials(
             _before_and_after_whitening, lab.pick(30, 300), ratio * p, p
         ).T
-        yield equal("they are balanced", imbalance.max(), 0)
+        yield coincide("they are balanced", imbalance.max(), 0)
         yield rarely("half of the gap is kept", 1 - after < (1 - before) / 2, 0.01)
         yield reproduces(
             "σ after whitening", mean_of(after), earlier, trials=_EARLIER_TRIALS, rounding=5e-4

@@ -20,9 +20,9 @@ from tyler_properties.claims import (
     Recipe,
     at_most,
     claim,
-    equal,
     search,
 )
+from tyler_properties.claims.comparisons import coincide
 from tyler_properties.claims.franks_moitra.counterexamples import moved_vector_unbalances
 from tyler_properties.claims.franks_moitra.measures import (
     gap_of,
@@ -87,7 +87,7 @@ def hyperplane_bounds_second_value(recipe: Recipe) -> Iterator[Evidence]:
     second, _, off = _tilted(recipe, recipe.between(1e-3, 10))
     yield at_most("s₂ ≤ norm on the hyperplane", second, off)
     second, _, off = _tilted(recipe, 0)
-    yield equal("equality off the top singular vector", second, off)
+    yield coincide("equality off the top singular vector", second, off)
 
 
 @claim("FM-B.6", "An ε-balanced map has top singular value at most (1 + ε) s / √(np).")

@@ -10,9 +10,7 @@ from flint import fmpq
 from scipy.integrate import quad
 from scipy.special import beta, betainc, betaincc, chdtr, chdtrc, erfc, hyp1f1
 
-from tyler_core import (
-    sample_sphere,
-)
+from tyler_core import sample_sphere
 from tyler_properties.claims import (
     Evidence,
     Findings,
@@ -149,11 +147,14 @@ def subexponential_tail(lab: Lab) -> Findings:
     def repaired(recipe: Recipe) -> Iterator[Evidence]:
         n, t, b = 1 + recipe.extra_rows**2, recipe.between(0.05, 4), 10 ** recipe.rng.uniform(-1, 1)
         yield at_most(
-            "repair, on normal tails", erfc(t * (n / 2) ** 0.5), _repaired_tail_bound(n, t, 1, b)
+            "repair, on normal tails",
+            erfc(t * (n / 2) ** 0.5),
+            _repaired_tail_bound(n, t, 1, b),
+            slack=0,
         )
         # χ² with one degree of freedom is (2, 4)-subexponential.
         tail = chdtrc(n, n * (1 + t)) + chdtr(n, n * max(1 - t, 0))
-        yield at_most("repair, on χ² tails", tail, _repaired_tail_bound(n, t, 2, 4))
+        yield at_most("repair, on χ² tails", tail, _repaired_tail_bound(n, t, 2, 4), slack=0)
 
     yield normal_tail_exceeds_bound(t=fmpq(2), b=fmpq(3))
     yield normal_tail_exceeds_bound(t=fmpq(1), b=fmpq(1, 10))

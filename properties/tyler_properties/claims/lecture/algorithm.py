@@ -29,6 +29,7 @@ from tyler_properties.claims import (
     equal,
     rarely,
 )
+from tyler_properties.claims.comparisons import coincide
 from tyler_properties.claims.lecture.measures import (
     covariance_of,
     fourth_moment,
@@ -87,7 +88,7 @@ def whitening_is_harmless(lab: Lab) -> Findings:
         weights = recipe.rng.uniform(size=len(rows))
         white, _ = whiten_weighted(rows @ change, weights)
         moment = (white.T * weights) @ white / weights.sum()
-        yield equal("the weighted second moment is I", moment, np.eye(recipe.p))
+        yield coincide("the weighted second moment is I", moment, np.eye(recipe.p))
         before, after = (spectral_signature(x, weights).value for x in (rows, white))
         yield equal("the signature is unchanged", after / before, 1, tolerance=1e-6)
 
@@ -116,7 +117,7 @@ def worst_polynomial_is_an_eigenvector(lab: Lab) -> Findings:
             np.mean(quadratic_forms(rows, matrix) ** 2)
             for matrix in (unflatten(vectors[:, -1]), unit_polynomial(recipe.rng, recipe.p))
         )
-        yield equal("the eigenvector attains the eigenvalue", best, values[-1])
+        yield coincide("the eigenvector attains the eigenvalue", best, values[-1])
         yield at_most("no other A gives more", other, values[-1])
         dense = np.linalg.eigvalsh(fourth_moment(rows, centered=True))[-1]
         free = spectral_signature(rows).value

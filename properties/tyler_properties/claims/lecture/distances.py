@@ -23,9 +23,11 @@ from tyler_properties.claims import (
     claim,
     counterexample,
     equal,
+    is_true,
     mean_of,
     search,
 )
+from tyler_properties.claims.comparisons import coincide
 from tyler_properties.claims.inputs import exponential
 from tyler_properties.claims.lecture.measures import (
     covariance_of,
@@ -45,6 +47,7 @@ def pairs_remove_the_mean(lab: Lab) -> Findings:
     for eps in (0.01, 0.1, 0.3):
         sample = sample_corrupted(lab.pick(20_000, 200_000), covariance, eps, "far", rng=lab.rng)
         differences, pairs = pair_differences(sample.rows + np.array([50, -7]))
+        yield is_true("no row is in two pairs", len(np.unique(pairs)) == np.size(pairs))
         bad = sample.replaced[pairs].any(axis=0)
         yield at_most("the share of bad pairs is at most 2ε", bad.mean(), 2 * eps)
         for i, j in ((0, 0), (0, 1), (1, 1)):
@@ -90,8 +93,8 @@ def mahalanobis_is_invariant(lab: Lab) -> Findings:
         matrix, root = unit_polynomial(recipe.rng, recipe.p), power(covariance, -0.5)
         norm = mahalanobis_norm(matrix, covariance)
         moved = mahalanobis_norm(change @ matrix @ change.T, change @ covariance @ change.T)
-        yield equal("against the inverse root", np.linalg.norm(root @ matrix @ root) / norm, 1)
-        yield equal("invariance", moved / norm, 1)
+        yield coincide("against the inverse root", np.linalg.norm(root @ matrix @ root) / norm, 1)
+        yield coincide("invariance", moved / norm, 1)
 
     yield from lab.search(check, families=("haar",))
     before, after = (variance**0.5 * variance * variance**0.5 for variance in (1, 4))
@@ -117,5 +120,5 @@ def frobenius_error_is_a_polynomial_gap(recipe: Recipe) -> Iterator[Evidence]:
         quadratic_forms(rows, matrix).mean() - np.trace(matrix @ covariance)
         for matrix in (difference / size, unit_polynomial(recipe.rng, recipe.p))
     )
-    yield equal("attained at the normalised difference", best, size)
+    yield coincide("attained at the normalised difference", best, size)
     yield at_most("no other A gives more", other, size)

@@ -11,7 +11,8 @@ from tyler_core.robust import (
     sample_corrupted,
     spectral_signature,
 )
-from tyler_properties.claims import Findings, Lab, Table, at_most, claim, counterexample, equal
+from tyler_properties.claims import Findings, Lab, Table, at_most, claim, counterexample
+from tyler_properties.claims.comparisons import coincide
 from tyler_properties.claims.inputs import at_angles
 from tyler_properties.claims.lecture.measures import (
     fourth_moment,
@@ -46,7 +47,7 @@ def goodness_needs_centring(lab: Lab) -> Findings:
             first, second = _top_moments(d, eps, shift=d)
             yield at_most("centred: mean on an ε share", first, _GOOD * np.log(1 / eps))
             yield at_most("centred: mean square on it", second, _GOOD * np.log(1 / eps) ** 2)
-        yield equal("centred: the mean square is 2", _top_moments(d, 1, shift=d)[1], 2)
+        yield coincide("centred: the mean square is 2", _top_moments(d, 1, shift=d)[1], 2)
     rows = [
         (d, _top_moments(d, 1, 0)[1], _top_moments(d, 0.1, 0)[0], _top_moments(d, 0.1, d)[0])
         for d in dimensions

@@ -16,9 +16,9 @@ from tyler_properties.claims import (
     at_most,
     claim,
     counterexample,
-    equal,
     search,
 )
+from tyler_properties.claims.comparisons import coincide
 from tyler_properties.claims.lecture.measures import covariance_of, power, unit_polynomial
 
 
@@ -42,8 +42,8 @@ def flattening_is_an_isometry(lab: Lab) -> Findings:
     def check(recipe: Recipe) -> Iterator[Evidence]:
         a, b = unit_polynomial(recipe.rng, recipe.p), unit_polynomial(recipe.rng, recipe.p)
         vector = recipe.rng.standard_normal(math.comb(recipe.p + 1, 2))
-        yield equal("inner products are kept", flatten(a) @ flatten(b), np.trace(a @ b))
-        yield equal("it is onto", flatten(unflatten(vector)), vector)
+        yield coincide("inner products are kept", flatten(a) @ flatten(b), np.trace(a @ b))
+        yield coincide("it is onto", flatten(unflatten(vector)), vector)
 
     yield from lab.search(check, families=("haar",))
     size, printed = len(flatten(np.eye(3))), math.comb(4, 3)
@@ -55,11 +55,11 @@ def flattening_is_an_isometry(lab: Lab) -> Findings:
 @claim("L8-2.1", "Under N(0, I), Var p_A = 2‖A‖²_F = 2‖L(A)‖².", kind="identity")
 @search(families=("haar",))
 def variance_of_a_polynomial(recipe: Recipe) -> Iterator[Evidence]:
-    d = min(recipe.p, 6)
+    d = recipe.p
     matrix = unit_polynomial(recipe.rng, d) + recipe.between(0.01, 3) * np.eye(d)
     variance = _variance_by_quadrature(matrix, np.eye(d))
-    yield equal("against quadrature", variance, 2 * np.linalg.norm(matrix) ** 2)
-    yield equal("after flattening", variance, 2 * flatten(matrix) @ flatten(matrix))
+    yield coincide("against quadrature", variance, 2 * np.linalg.norm(matrix) ** 2)
+    yield coincide("after flattening", variance, 2 * flatten(matrix) @ flatten(matrix))
 
 
 @claim(
@@ -71,11 +71,10 @@ def variance_of_a_polynomial(recipe: Recipe) -> Iterator[Evidence]:
 )
 @search(families=("haar",))
 def variance_under_a_covariance(recipe: Recipe) -> Iterator[Evidence]:
-    d = min(recipe.p, 6)
-    matrix, covariance = unit_polynomial(recipe.rng, d), covariance_of(recipe)[:d, :d]
+    matrix, covariance = unit_polynomial(recipe.rng, recipe.p), covariance_of(recipe)
     root, variance = power(covariance, 0.5), _variance_by_quadrature(matrix, covariance)
-    yield equal("against quadrature", variance, 2 * np.linalg.norm(root @ matrix @ root) ** 2)
-    yield equal("against gaussian_moments", variance, gaussian_moments(matrix, covariance)[1])
+    yield coincide("against quadrature", variance, 2 * np.linalg.norm(root @ matrix @ root) ** 2)
+    yield coincide("against gaussian_moments", variance, gaussian_moments(matrix, covariance)[1])
 
 
 @claim(
@@ -97,4 +96,6 @@ def variance_near_the_identity(lab: Lab) -> Findings:
             yield at_most("the side that is needed", 1 - squared, 2 * distance)
 
     yield from lab.search(check, families=("haar",))
-    yield equal("3 is attained at 2I", gaussian_moments(np.eye(4) / 2, 2 * np.eye(4))[1] / 2, 1 + 3)
+    yield coincide(
+        "3 is attained at 2I", gaussian_moments(np.eye(4) / 2, 2 * np.eye(4))[1] / 2, 1 + 3
+    )
