@@ -7,6 +7,7 @@ from pathlib import Path
 from tyler_properties.api import CheckFailedError, check_tyler
 from tyler_properties.files import write_atomically
 from tyler_properties.gate.results import Failure, Report
+from tyler_properties.gate.trial import GROSS_ERROR
 from tyler_properties.text import format_array
 
 INTRODUCTION = """\
@@ -17,7 +18,7 @@ accuracy of 1e-6. `python docs/scoreboard.py` regenerates this page.
 
 - **Wrong:** with no signal, it returns a matrix far from the estimator, or one where none exists.
 - **Refuses:** it raises or signals on ordinary data that have an estimator.
-- **Loose by default:** it stops early, with an error of at most 0.2. That is a choice of tolerance.
+- **Loose by default:** it stops early, short of that accuracy. That is a choice of tolerance.
 
 The adapters also try statsmodels' `normalize` and pyriemann's `norm` options, for the properties
 about scale. Inputs are the smallest that the gate found, row by row.
@@ -46,8 +47,9 @@ def run(adapter: str) -> Report:
 def sort_of(failure: Failure) -> str:
     if failure.outcome.fault == "refusal":
         return "Refuses"
-    is_inaccurate = failure.outcome.exhibit is not None and failure.outcome.exhibit.wrong
-    return "Loose by default" if is_inaccurate and failure.outcome.severity < 2 else "Wrong"
+    error = failure.outcome.error
+    is_loose = error is not None and (error <= GROSS_ERROR or "stops too early" in failure.cause)
+    return "Loose by default" if is_loose else "Wrong"
 
 
 def describe_input(failure: Failure) -> str:

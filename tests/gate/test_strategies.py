@@ -109,4 +109,4 @@ def test_suite_1_is_frozen():
                 digest.update(f"{kind}/{prop.id}/{case.name}/{case.parameter}".encode())
                 for part in (case.x, case.per_row, case.per_column):
                     digest.update(b"" if part is None else (part + 0.0).tobytes())
-    assert digest.hexdigest()[:16] == "DIGEST"
+    assert digest.hexdigest()[:16] == "ef291bb8e945c76d"
