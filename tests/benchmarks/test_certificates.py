@@ -1,10 +1,9 @@
 """Find plus verify, at the sizes that docs/certificates.md quotes."""
 
-import time
-
 import numpy as np
 import pytest
 
+from tests.benchmarks.timing import seconds
 from tests.certificates import families
 from tyler_certificates import (
     certify_accuracy,
@@ -33,12 +32,6 @@ KINDS = {
 def job(kind, family, n, p):
     x = FAMILIES[family](n, p, np.random.default_rng(0))
     return lambda: verify(KINDS[kind](x), x)
-
-
-def seconds(work):
-    start = time.process_time()
-    work()
-    return time.process_time() - start
 
 
 @pytest.mark.parametrize("family", FAMILIES)

@@ -159,8 +159,39 @@ def test_an_array_is_never_rounded_unasked(data):
     np.save("long.npy", x)
     np.save("extended.npy", x.astype(np.longdouble))
     scipy.io.savemat("long.mat", {"x": x})
-    assert "add --doubles" in run(f"certify existence {data}", 2).output
+    text = run(f"certify existence {data} --require unique --out c.json").output
+    assert "more digits than doubles" in text
+    assert "Verified." in run(f"verify c.json {data}").output
+    assert answer(f"certify existence {data} --center {2**53 + 1},{2**53}")["dropped"] == [0]
+    assert answer(f"fit {data}", 1)["verdict"] == "unique"
     assert answer(f"certify existence {data} --doubles")["verdict"] == "infeasible"
+
+
+def test_long_kraus_operators_are_not_rounded():
+    np.save("k.npy", [[[2**53 + 1, 0], [0, 2**53]], [[0, 2**53], [2**53, 0]]])
+    run("certify expansion k.npy --out c.json")
+    run("verify c.json k.npy")
+    run("verify c.json k.npy --doubles", 1)
+
+
+@pytest.mark.parametrize("command", ["fit", "certify existence", "certify expansion"])
+def test_rows_in_a_plane_that_misses_the_centre_get_a_note(command):
+    plane = np.column_stack([X, X[:, 0] + X[:, 1]])
+    np.savetxt("plane.csv", plane, "%.15g", ",", header="a,b,c,total")
+    np.save("shares.npy", X / X.sum(axis=1, keepdims=True))
+    text = run(f"{command} plane.csv --center median").output
+    assert "affine subspace of dimension 3 that misses the centre" in text
+    assert "among: a, b, total." in text
+    assert "affine subspace of dimension 2" in run(f"{command} shares.npy").output
+    assert "affine" not in run(f"{command} x.npy --center median").output
+
+
+def test_no_note_where_the_centre_is_in_the_plane_or_only_the_first_rows_are():
+    np.save("plane.npy", np.column_stack([X, X[:, 0] + X[:, 1] + 1]))
+    np.save("late.npy", np.vstack([np.ones((20, 3)), X * [1e-9, 1, 1e9]]))
+    assert "affine" not in run("certify existence plane.npy --center mean").output
+    assert "affine" not in run("certify expansion late.npy").output
+    assert "affine" not in run("certify expansion x.csv --center 1e400,0,1i --rows unit").output
 
 
 def test_short_integers_and_large_doubles_need_no_rounding():

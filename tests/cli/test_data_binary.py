@@ -1,9 +1,10 @@
 """Workbooks, .npy and .mat files."""
 
 import datetime
+import re
 import subprocess
 import sys
-from fractions import Fraction
+import zipfile
 
 import numpy as np
 import openpyxl
@@ -33,7 +34,7 @@ def test_workbook_with_title_dates_and_notes(tmp_path):
     table = load_table(save_workbook(tmp_path / "x.XLSX", about=[["Read me"]], data=data))
     assert np.array_equal(table.values, X)
     assert (table.columns, table.name_row(0)) == (("a", "b"), "row 4")
-    assert table.exact()[0][0] == Fraction(0.1)
+    assert np.array_equal(table.exact(), X)
     assert "sheet 'data'" in table.description
 
 
@@ -55,6 +56,49 @@ def test_workbook_with_a_bad_cell(tmp_path, cell, message):
     path = save_workbook(tmp_path / "x.xlsx", data=[["a", "b"], [1, 2], [3, cell], [5, 6]])
     with pytest.raises(InputError, match=f"row 3, b: .*{message}"):
         load_table(path)
+
+
+def with_formulas(path, stored, stale):
+    """Gives each formula the stored result, as XML, that one program or another would."""
+    save_workbook(path, data=[["a", "b", "c"], [1, 2, 4], [3, 5, "=A3-3"], [7, 9, "=A4-7"]])
+    with zipfile.ZipFile(path) as archive:
+        members = {name: archive.read(name).decode() for name in archive.namelist()}
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, text in members.items():
+            edited = re.sub(r"><f>([^<]*)</f><v ?(/>|></v>)", stored, text)
+            archive.writestr(name, edited if stale else edited.replace('fullCalcOnLoad="1"', ""))
+    return path
+
+
+@pytest.mark.parametrize("result", ["", "0"], ids=["openpyxl", "XlsxWriter"])
+def test_a_formula_that_was_never_calculated(tmp_path, result):
+    path = with_formulas(tmp_path / "x.xlsx", rf"><f>\1</f><v>{result}</v>", stale=True)
+    with pytest.raises(InputError, match="row 3, c: the formula has no stored value"):
+        load_table(path, ReadOptions(drop_missing=True))
+    assert load_table(path, ReadOptions(columns="a,b")).values.tolist() == [[1, 2], [3, 5], [7, 9]]
+
+
+def test_a_column_of_such_formulas_is_not_empty(tmp_path):
+    path = save_workbook(tmp_path / "x.xlsx", data=[["a", "b"], [1, "=A2"], [3, "=A3"]])
+    with pytest.raises(InputError, match="row 2, b: the formula has no stored value"):
+        load_table(path)
+
+
+def test_calculated_formulas_give_their_results(tmp_path):
+    path = with_formulas(tmp_path / "x.xlsx", r"><f>\1</f><v>0</v>", stale=False)
+    assert load_table(path).values[:, 2].tolist() == [4, 0, 0]
+    with_formulas(path, r' t="str"><f>\1</f><v></v>', stale=False)
+    assert load_table(path, ReadOptions(drop_missing=True)).values.tolist() == [[1, 2, 4]]
+
+
+def test_long_numbers_stay_exact_under_every_option(tmp_path):
+    np.save(tmp_path / "x.npy", np.array([[1, 2, 2**64 - 1], [3, 4, 2**53 + 1]], np.uint64))
+    table = load_table(tmp_path / "x.npy", ReadOptions(columns="3,1", transpose=True))
+    assert table.exact().tolist() == [[2**64 - 1, 2**53 + 1], [1, 3]]
+    thirds = np.array([[1, 2], [np.nan, 1], [4, 5]], np.longdouble) / 3
+    np.save(tmp_path / "x.npy", thirds)
+    table = load_table(tmp_path / "x.npy", ReadOptions(drop_missing=True))
+    assert np.array_equal(table.exact(), thirds[::2])
 
 
 @pytest.mark.parametrize("array", [X, X.astype(">f4"), X.astype(int), X * 1j, np.asfortranarray(X)])

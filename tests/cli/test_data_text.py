@@ -2,6 +2,7 @@
 
 import io
 from fractions import Fraction
+from itertools import product
 
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ ROWS = "1.5,-2.25,1065\n0.1,4,735.5\n-3,0.5,1480.25\n"
 CLEAN = "a,b,c\n" + ROWS
 GERMAN = CLEAN.replace(",", ";").replace(".", ",")
 NOISE = np.random.default_rng(0).standard_normal((12, 3))
+TOTALS = "\n" + ",".join(f"{total:.2f}" for total in NOISE.sum(axis=0))
 
 
 @pytest.fixture
@@ -85,6 +87,10 @@ SAME_AS_CLEAN = {
     "labels with underscores": labelled("plate,a,b,c", ["1_1,", "1_2,", "2_1,"]),
     "labels with numbers and tabs": labelled("", ["site 1\t"] * 3, ROWS.replace(",", "\t")),
     "labels with apostrophes": labelled("", ["O'Neil 1;"] * 3, GERMAN[6:]),
+    "pandas MultiIndex": labelled(",,a,b,c", ["3,0,", "3,1,", "7,0,"]),
+    "title in the middle, no header": ",Results,\n" + ROWS,
+    "title on the right, no header": ",,Results\n" + ROWS,
+    "Octave": "# name: x\n# type: matrix\n# rows: 3\n# columns: 3\n" + ROWS.replace(",", " "),
     "identifier": labelled("Patient ID,a,b,c", ["104,", "17,", "33,"]),
 }
 
@@ -115,10 +121,20 @@ REFUSED = {
     "commas either way": ("a\tb\n1,234\t5\n987\t6\n", r"could be 1.234 or 1234.*--decimal"),
     "one comma among points": (CLEAN.replace("1065", '"1,065"'), r"line 2, c: .*--decimal"),
     "one point among commas": (GERMAN.replace("1065", "1.065"), r"line 2, c: .*--decimal"),
-    "counting column": (noise("t,a,b,c", index=True), r"'t' counts the rows.*--columns"),
+    "counting column": (noise("t,a,b,c", index=True), r"'t' counts up.*--columns"),
+    "filtered index": (
+        labelled("X,a,b,c", [f"{i * i}," for i in range(12)], noise()[1:]),
+        r"'X' counts up.*--columns",
+    ),
+    "wavelengths as names": (noise("400,450,530"), r"line 1 .* --header or --no-header"),
+    "unlabelled totals": (noise("a,b,c") + TOTALS, r"line 14 is the sum of those above"),
+    "totals and more": (noise("a,b,c") + TOTALS + "\n1,1,1", r"line 14 is the sum"),
+    "sparse Octave matrix": ("# name: s\n# type: sparse matrix\n1 1 0.5\n2 2 3\n", "save -v7"),
+    "accounting": (CLEAN.replace("-2.25", "(2.25)"), r"line 2, b: .* Correct it"),
     "years as names": (noise("2019,2020,2021"), r"line 1 .* --header or --no-header"),
     "numbered names over integers": ("0,1,2,3\n5,3,1,2\n7,7,1,0\n", r"--header or --no-header"),
     "total": (labelled("who,a,b,c", ["x,", "y,", "Total,"]), r"line 4 .* summary"),
+    "mean": (labelled("who,a,b,c", ["x,", "y,", "Mean (n=2),"]), r"line 4 .* summary"),
     "one column of decimal commas": ("a\n1,5\n3,7\n2,5\n", r"--delimiter semicolon"),
     "two Octave variables": ("# name: X\n 1 2\n# name: Y\n 3 4\n", "several Octave"),
     "header only": ("a,b,c\n", "no rows of numbers"),
@@ -161,6 +177,19 @@ def test_a_typo_is_not_a_missing_value(read):
 )
 def test_small_examples_keep_every_row_and_column(read, text):
     assert np.array_equal(read(text).values, np.loadtxt(io.StringIO(text), delimiter=","))
+
+
+def test_any_numbers_beside_the_corner_of_an_index_are_names(read):
+    assert np.array_equal(read(noise(",0.5,4.0,1.5", index=True)).values, NOISE)
+
+
+def test_a_design_with_a_centre_point_has_no_total(read):
+    corners = "".join(",".join(signs) + "\n" for signs in product(["-1", "1"], repeat=4))
+    assert len(read(corners + "0,0,0,0").values) == 17
+
+
+def test_a_repeated_outlier_is_no_total(read):
+    assert len(read(noise() + "\n1e9,1e9,1e9" * 2).values) == 14
 
 
 def test_pandas_numbers_over_measurements_are_names(read):

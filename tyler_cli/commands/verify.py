@@ -73,6 +73,7 @@ def verify(
 
 def _hint(document: dict[str, Any], source: inputs.Source) -> str:
     is_binary = document["data"].get("numbers") == "binary fractions"
-    if source.is_decimal and is_binary and source.data.summary()["numbers"] == "decimals":
+    is_decimal = source.numbers is inputs.Numbers.DECIMALS
+    if is_decimal and is_binary and source.data.summary()["numbers"] == "decimals":
         return " If it was made from this file's numbers as doubles, add --doubles."
     return ""

@@ -12,13 +12,13 @@ from tyler_cli.data import limits
 from tyler_cli.data.cells import quote
 from tyler_cli.data.containers import choose, reading
 from tyler_cli.exits import InputError
-from tyler_core.linalg import Array
+from tyler_core.linalg import Array, magnitudes
 
 _MATLAB_NUMBERS = ("double", "single", "int", "uint", "logical", "sparse")
 
 
 def read_array(path: Path, variable: str | None) -> tuple[Array, tuple[str, ...]]:
-    """The array in double precision, and notes on where it came from."""
+    """The array in the type that the file has, and notes on where it came from."""
     notes: tuple[str, ...] = ()
     if path.suffix.lower() == ".npy":
         # Mapping the file reads only its header, and refuses pickles.
@@ -34,17 +34,36 @@ def read_array(path: Path, variable: str | None) -> tuple[Array, tuple[str, ...]
         raise InputError(
             f"the array must hold plain numbers; its type is {quote(str(array.dtype))}"
         )
+    return array, notes
+
+
+def as_doubles(array: Array) -> Array:
     with np.errstate(all="ignore"):
-        return np.array(array, complex if array.dtype.kind == "c" else float, order="C"), notes
+        return np.array(array, complex if array.dtype.kind == "c" else float, order="C")
+
+
+def is_longer_than_doubles(array: Array) -> bool:
+    """Whether doubles may not hold these numbers."""
+    if array.dtype.kind in "iu":
+        return max(int(array.max()), -int(array.min())) > 2**53
+    return not np.can_cast(array.dtype, complex)
 
 
 def _read_matlab(path: Path, variable: str | None) -> tuple[Array, str]:
     listing = whosmat(path)
     sizes = {name: math.prod(shape) for name, shape, _ in listing}
+    kinds = {name: kind for name, _, kind in listing}
     numeric = [entry for entry in listing if entry[2].startswith(_MATLAB_NUMBERS)]
     matrices = [name for name, shape, _ in numeric if sum(length > 1 for length in shape) > 1]
     names = [name for name, _, _ in numeric]
     name = choose("variable", variable, names, matrices or names)
     limits.require_at_most(sizes[name], limits.NUMBERS, "numbers")
     array = loadmat(path, variable_names=[name])[name]
+    # SciPy turns complex integers into complex floats of the same width.
+    if (
+        "int" in kinds[name]
+        and np.iscomplexobj(array)
+        and magnitudes(array).max(initial=0) >= 2 / np.finfo(array.dtype).eps
+    ):
+        raise InputError("complex integers this long cannot be read exactly; save them as text")
     return (array.toarray() if issparse(array) else np.asarray(array)), name

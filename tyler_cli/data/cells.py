@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
+from typing import Any
 
 from tyler_cli.data.table import Parts
 from tyler_cli.exits import InputError
@@ -14,6 +15,8 @@ MISSING = frozenset(
     {"", "NA", "N/A", "n/a", "na", "#N/A", "<NA>", "NaN", "nan", "NAN", "-nan", "null", "NULL"}
     | {"None", "missing", "?", ".", "-", "(nan+0j)", "(nan+nanj)", "NaN+0i", "NaN+NaNi"}
 )
+# Stands for a formula whose result the workbook does not hold.
+UNCALCULATED = "=?"
 
 _UNSIGNED = r"(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+|[dD][+-]\d+)?"
 _REAL = re.compile(rf"[+-]?{_UNSIGNED}")
@@ -74,7 +77,9 @@ def is_number(cell: str) -> bool:
 
 def looks_numeric(cell: str) -> bool:
     """Whether the cell was meant as a number, even one that we cannot read, such as 12%."""
-    return is_number(cell) or bool(_NUMBER_LIKE.fullmatch(cell) and not _DATE.fullmatch(cell))
+    if cell == UNCALCULATED or is_number(cell):
+        return True
+    return bool(_NUMBER_LIKE.fullmatch(cell) and not _DATE.fullmatch(cell))
 
 
 def is_text(cell: str) -> bool:
@@ -120,6 +125,19 @@ def as_fraction(part: str) -> Fraction:
     if len(part) > _EXACT_DIGITS or len(exponent) > 3:
         raise InputError(f"{quote(part)} has too many digits, or too large an exponent")
     return Fraction(Decimal(part))
+
+
+def read_point(text: str, *, exact: bool) -> list[Any] | None:
+    """Numbers with commas between, or None. Exact ones are fractions, in pairs if complex."""
+    entries = text.split(",")
+    point = [parts for entry in entries if (parts := Notation(".").parts(entry.strip()))]
+    if len(point) < len(entries):
+        return None
+    if not exact:
+        return [as_double(parts) for parts in point]
+    return [
+        tuple(map(as_fraction, parts)) if parts[1:] else as_fraction(parts[0]) for parts in point
+    ]
 
 
 def quote(text: str) -> str:

@@ -51,25 +51,33 @@ def is_row_names(names: Sequence[str] | None, position: int) -> bool:
     """Whether the header marks this column as R's row names or pandas's index."""
     if not names:
         return False
-    return bool(_UNNAMED.fullmatch(names[position])) or (position == 0 and not names[0])
+    is_corner = position == 0 and not names[0] and all(names[1:2])
+    return is_corner or bool(_UNNAMED.fullmatch(names[position]))
 
 
-def is_identifier(name: str, values: Array) -> bool:
-    """Whole numbers under a name such as id or date."""
-    return bool(_IDENTIFIER.fullmatch(name)) and _is_whole(values)
+def is_identifier(names: Sequence[str] | None, position: int, values: Array) -> bool:
+    """Whole numbers under a name such as id or date, or left of every name (a MultiIndex)."""
+    if not names or (any(names[: position + 1]) and not _IDENTIFIER.fullmatch(names[position])):
+        return False
+    return _is_whole(values)
 
 
 def check_counting(names: Sequence[str], values: Array) -> list[str]:
     """Refuse a column 1, 2, 3, ... beside measurements. Beside whole numbers, only mention it."""
-    notes = []
-    for name, column in zip(names, values.T, strict=True):
-        if len(column) >= 4 and column[0] in (0, 1) and (np.diff(column) == 1).all():
-            if len(column) >= _LONG_COUNT and not _is_whole(values):
+    notes, is_long = [], len(values) >= _LONG_COUNT
+    for position, (name, column) in enumerate(zip(names, values.T, strict=True)):
+        # An index keeps rising when rows are filtered out.
+        rises = is_long and position == 0 and (column[1:] > column[:-1]).all()
+        counts = (
+            len(column) >= 4 and column[0] != column[1] and (column[1:] - 1 == column[:-1]).all()
+        )
+        if (rises or counts) and _is_whole(column):
+            if is_long and not _is_whole(values):
                 raise InputError(
-                    f"{quote(name)} counts the rows, so it may be an index and not data; "
+                    f"{quote(name)} counts up, so it may be an index and not data; "
                     "say which columns to use, as in --columns 2- or --columns all"
                 )
-            notes.append(f"{name} counts the rows but is used (see --columns)")
+            notes.append(f"{name} counts up but is used (see --columns)")
     return notes
 
 

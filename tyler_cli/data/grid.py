@@ -1,7 +1,6 @@
 """Turn the cells of a sheet into a matrix, a block of rows at a time."""
 
 import math
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -12,9 +11,11 @@ import numpy as np
 from tyler_cli.data import limits
 from tyler_cli.data.cells import (
     MISSING,
+    UNCALCULATED,
     Notation,
     as_double,
     find_notation,
+    is_number,
     is_text,
     looks_numeric,
     quote,
@@ -29,13 +30,13 @@ from tyler_cli.data.columns import (
 from tyler_cli.data.layout import Layout, find_layout
 from tyler_cli.data.options import ReadOptions
 from tyler_cli.data.sheet import Row, Sheet
+from tyler_cli.data.summaries import refuse_summary_label, refuse_totals
 from tyler_cli.data.table import Grid, Parts
 from tyler_cli.exits import InputError
 from tyler_core.linalg import Array
 
 _BLOCK_CELLS = 16_000
 _PLAIN = b"0123456789+-eE \n"
-_SUMMARY = re.compile(r"(?i)(grand )?totals?:?|sum|mean|average")
 
 
 @dataclass
@@ -103,7 +104,7 @@ def read_grid(sheet: Sheet, options: ReadOptions) -> Grid:
     reasons = dict.fromkeys(range(layout.width), "" if options.columns else "row names")
     for j, column in columns.items():
         name, values = name_column(layout.names, j), column.take()
-        if options.columns is None and (reason := _reason_to_leave_out(name, column, values)):
+        if options.columns is None and (reason := _reason_to_leave_out(layout, j, column, values)):
             reasons[j] = reason
         elif column.first_unreadable:
             raise _unreadable(sheet, layout, name, *column.first_unreadable)
@@ -114,6 +115,8 @@ def read_grid(sheet: Sheet, options: ReadOptions) -> Grid:
         raise InputError("found no column of numbers; is --delimiter needed?")
     positions, names = list(used), [name_column(layout.names, j) for j in used]
     matrix = np.column_stack([used.pop(j) for j in positions])
+    if not options.transpose:
+        refuse_totals(sheet.unit, places, matrix)
     notes = [*sheet.notes, *layout.notes] + ["decimal commas"] * (notation.mark == ",")
     if options.columns is None:
         notes += check_counting(names, matrix)
@@ -169,27 +172,26 @@ def _read_columns(
         for j, column in columns.items():
             column.extend(block_places, by_column[j], notation)
         places.append(np.array(block_places))
-    _refuse_summary(sheet.unit, block_places[-1], rows[-1], layout)
+    refuse_summary_label(sheet.unit, (block_places[-1], rows[-1]), layout.head)
     return np.concatenate(places), columns
 
 
-def _refuse_summary(unit: str, place: int, cells: list[str], layout: Layout) -> None:
-    for label in filter(_SUMMARY.fullmatch, map(str.strip, cells)):
-        if sum(label in row for _, row in layout.head) <= 1:
-            raise InputError(f"{unit} {place} ({quote(label)}) is a summary, not a sample")
-
-
-def _reason_to_leave_out(name: str, column: _Column, values: Array) -> str | None:
+def _reason_to_leave_out(layout: Layout, j: int, column: _Column, values: Array) -> str | None:
     # A label can happen to be a number, but a column with many numbers is data with errors in it.
     if column.texts > 4 * column.numbers:
         return "text"
     if column.numbers == 0:
         return "empty"
-    return "identifier" if is_identifier(name, values) else None
+    return "identifier" if is_identifier(layout.names, j, values) else None
 
 
 def _unreadable(sheet: Sheet, layout: Layout, name: str, place: int, cell: str) -> InputError:
-    if looks_numeric(cell) and ("," in cell or "." in cell):
+    if cell == UNCALCULATED:
+        return InputError(
+            f"{sheet.unit} {place}, {name}: the formula has no stored value. Recalculate and save "
+            "the workbook in a spreadsheet program, or leave the column out with --columns"
+        )
+    if is_number(cell):
         advice = "If the decimal mark was misjudged, pass --decimal point or --decimal comma"
     elif place == layout.head[0][0] and layout.names is None and is_text(cell):
         advice = f"If this {sheet.unit} holds column names, pass --header"

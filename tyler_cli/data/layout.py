@@ -93,7 +93,7 @@ def _is_names(cells: list[str], width: int, numeric: list[int]) -> bool:
     named, numbers = sum(map(is_text, over)), sum(map(looks_numeric, over))
     if numbers:
         return named > 2 * numbers
-    return 2 * named > len(over) or (named > 0 and not padded[0])
+    return 2 * named > len(over) or (named > 0 and not padded[0] and bool(over[-1]))
 
 
 def _rows_above(head: list[Row], width: int, numeric: list[int], *, with_names: bool) -> list[Row]:
@@ -149,9 +149,12 @@ def _counts_from_zero(cells: list[str], numeric: list[int]) -> bool:
 
 
 def _is_numeric_header(body: list[Row], numeric: list[int], unit: str) -> bool:
-    """Whether the first row is pandas's 0, 1, 2, ... Refuses where it may be names or data."""
+    """Whether the first row holds numbers as names. Refuses where it may be names or data."""
     (place, first), rest = body[0], [cells for _, cells in body[1:]]
     over = [first[j] for j in numeric if j < len(first) and first[j]]
+    index = [cells[0] for cells in rest[:5]]
+    if not first[0] and index in (list("01234"), list("12345")):
+        return True
     if len(over) < 2 or not all(map(is_integer, over)):
         return False
     # A program that writes a fraction in every other row would have written one here too.
@@ -163,9 +166,8 @@ def _is_numeric_header(body: list[Row], numeric: list[int], unit: str) -> bool:
     evenly_rising = len(steps) == 1 and min(steps) > 0
     if (from_zero and stands_out) or (evenly_rising and not first[0] and _first_is_full(rest)):
         return True
-    if (evenly_rising and stands_out and (len(over) > 2 or steps == {1})) or (
-        from_zero and len(over) > 3
-    ):
+    in_order = steps == {1} or (len(over) > 2 and (min(steps) > 0 or max(steps) < 0))
+    if (in_order and stands_out) or (from_zero and len(over) > 3):
         raise InputError(
             f"{unit} {place} ({', '.join(over[:3])}, ...) could be column names or data; "
             "pass --header or --no-header"

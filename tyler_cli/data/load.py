@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 
 from tyler_cli.data import limits
-from tyler_cli.data.arrays import read_array
+from tyler_cli.data.arrays import as_doubles, is_longer_than_doubles, read_array
 from tyler_cli.data.cells import as_fraction
 from tyler_cli.data.columns import name_column, select_columns
 from tyler_cli.data.grid import read_grid
 from tyler_cli.data.options import ReadOptions
-from tyler_cli.data.sheet import open_text, open_workbook
+from tyler_cli.data.sheet import open_text
 from tyler_cli.data.table import ExactRows, Grid, Table, name_places, short_list
+from tyler_cli.data.workbook import open_workbook
 from tyler_cli.exits import InputError
 from tyler_core.linalg import Array
 from tyler_core.validation import as_data
@@ -39,15 +40,16 @@ def load_table(path: Path, options: ReadOptions | None = None) -> Table:
 
 
 def load_array(path: Path, options: ReadOptions | None = None) -> Array:
-    """The finite array in a .npy or .mat file, of two or more dimensions."""
+    """The finite array in a .npy or .mat file, of two or more dimensions, unrounded."""
     with _about(path):
         if path.suffix.lower() not in _ARRAYS:
             raise InputError("an array must be in a .npy or .mat file")
         array, _ = read_array(path, options.sheet if options else None)
         try:
-            return as_data(array, stacked=True, name="the array")
+            doubles = as_data(as_doubles(array), stacked=True, name="the array")
         except ValueError as error:
             raise InputError(str(error)) from error
+        return np.array(array) if is_longer_than_doubles(array) else doubles
 
 
 @contextmanager
@@ -82,7 +84,16 @@ def _array_grid(path: Path, options: ReadOptions) -> Grid:
         others = sorted(set(range(width)) - set(positions))
         left_out = [name_column(None, j) for j in others]
     names = [name_column(None, j) for j in positions]
-    return Grid(values, names, positions, np.arange(1, n + 1), "row", list(notes), left_out)
+    return Grid(
+        values=as_doubles(values),
+        names=names,
+        positions=positions,
+        places=np.arange(1, n + 1),
+        unit="row",
+        notes=list(notes),
+        left_out=left_out,
+        unrounded=values if is_longer_than_doubles(values) else None,
+    )
 
 
 def _table(path: Path, grid: Grid, options: ReadOptions) -> Table:
@@ -92,7 +103,7 @@ def _table(path: Path, grid: Grid, options: ReadOptions) -> Table:
     if not options.drop_missing:
         _require_none(grid, missing, "is missing; --drop-missing leaves such samples out")
     values, names, places, unit = grid.values, grid.names, grid.places, grid.unit
-    notes = list(grid.notes)
+    notes, unrounded = list(grid.notes), grid.unrounded
     if options.transpose:
         limits.require_at_most(len(values), limits.DIMENSION, "columns after transposing")
         names = [f"{unit} {place}" for place in places]
@@ -104,6 +115,8 @@ def _table(path: Path, grid: Grid, options: ReadOptions) -> Table:
     if not complete.all():
         notes.append(f"dropped for missing values: {name_places(unit, places[~complete].tolist())}")
         values, places = values[complete], places[complete]
+    if unrounded is not None:
+        unrounded = (unrounded.T if options.transpose else unrounded)[complete]
     if grid.left_out:
         notes.append(f"left out: {short_list(grid.left_out)}")
     exact = partial(_exact, path, path.stat().st_mtime_ns, grid, complete, options.transpose)
@@ -114,6 +127,7 @@ def _table(path: Path, grid: Grid, options: ReadOptions) -> Table:
         place_unit=unit,
         description="; ".join([f"{path}: {_size(values, names)}", *notes]),
         read_decimals=exact if grid.read_parts else None,
+        unrounded=unrounded,
     )
 
 

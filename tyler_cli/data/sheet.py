@@ -1,19 +1,16 @@
-"""Rows of cells, from a text file or a workbook, before any of them is taken for a number."""
+"""Rows of cells before any of them is taken for a number, and how a text file gives them."""
 
 import csv
 import re
-import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from io import BytesIO
-from itertools import islice, takewhile
+from itertools import islice, pairwise, takewhile
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from tyler_cli.data import limits
-from tyler_cli.data.cells import is_number, looks_numeric, quote
-from tyler_cli.data.containers import choose, reading
+from tyler_cli.data.cells import is_number, looks_numeric
 from tyler_cli.exits import InputError
 
 Row: TypeAlias = tuple[int, list[str]]
@@ -24,6 +21,7 @@ HEAD_ROWS = 200
 
 # The space matters: a cell may well start with # or %, as #N/A does.
 _COMMENT = re.compile(r"\s*(?:[#%]+(?:\s|$)|```)")
+_OCTAVE_MATRIX = re.compile(r"# type: (float )?(complex )?matrix\s*")
 _SAMPLE_BYTES = 2**16
 # A header is too little text to tell code pages apart, and all of them agree on digits.
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
@@ -60,6 +58,7 @@ def open_text(path: Path, delimiter_name: str | None) -> Sheet:
         raise InputError("this is not a text file; save the data as CSV, .xlsx, .npy or .mat")
     lines = partial(_lines, path, encoding)
     head = list(islice(_within(lines(), 4 * _SAMPLE_BYTES), HEAD_ROWS))
+    _require_plain_octave(head)
     delimiter = DELIMITERS[delimiter_name] if delimiter_name else _find_delimiter(head)
     comments = [_COMMENT.sub("", line, count=1) for line in takewhile(_COMMENT.match, head)]
     comment = _split_one(comments[-1], delimiter) if comments else []
@@ -77,6 +76,14 @@ def _lines(path: Path, encoding: str) -> Iterator[str]:
         for line in iter(partial(file.readline, limits.LINE_CHARACTERS + 1), ""):
             limits.require_at_most(len(line), limits.LINE_CHARACTERS, "characters in a line")
             yield line
+
+
+def _require_plain_octave(head: list[str]) -> None:
+    """Octave writes a sparse or diagonal matrix as a table of other numbers than its rows."""
+    for name, kind in pairwise(head):
+        is_variable = name.startswith("# name: ") and kind.startswith("# type: ")
+        if is_variable and not _OCTAVE_MATRIX.fullmatch(kind):
+            raise InputError("this Octave variable is not a full matrix of floats; use save -v7")
 
 
 def _blank_comments(lines: Iterable[str]) -> Iterator[str]:
@@ -130,39 +137,3 @@ def _split(lines: Iterable[str], delimiter: str) -> Iterator[Row]:
             line = reader.line_num + 1
     except csv.Error as error:
         raise InputError(f"line {line} has a stray quote or an overlong cell ({error})") from error
-
-
-def open_workbook(path: Path, name: str | None, decimal: str | None) -> Sheet:
-    """The sheet of that name, or else the only one with numbers near its top."""
-    import openpyxl
-
-    with reading("an .xlsx workbook"):
-        with zipfile.ZipFile(path) as archive:
-            unpacked = sum(member.file_size for member in archive.infolist())
-        limit = limits.UNPACKED_WORKBOOK_BYTES
-        limits.require_at_most(unpacked, limit, "bytes when unpacked", "; save it as CSV")
-        book = openpyxl.load_workbook(BytesIO(path.read_bytes()), read_only=True, data_only=True)
-        sheets = {sheet.title: sheet for sheet in book.worksheets}
-    filled = [title for title, sheet in sheets.items() if _has_numbers(sheet)]
-    title = choose("sheet", name, list(sheets), filled)
-    mark = "," if decimal == "comma" else "."
-    return Sheet(partial(_workbook_rows, sheets[title], mark), notes=(f"sheet {quote(title)}",))
-
-
-def _has_numbers(sheet: Any) -> bool:
-    head = islice(_workbook_rows(sheet, "."), HEAD_ROWS)
-    return any(looks_numeric(cell) for _, cells in head for cell in cells)
-
-
-def _workbook_rows(sheet: Any, mark: str) -> Iterator[Row]:
-    sheet.reset_dimensions()  # Some programs record the wrong extent, which would hide rows.
-    with reading("an .xlsx workbook"):
-        for number, values in enumerate(sheet.iter_rows(values_only=True), start=1):
-            yield number, [_spell(value, mark) for value in values]
-
-
-def _spell(value: object, mark: str) -> str:
-    """Stored numbers take the decimal mark of those that were typed in as text."""
-    if isinstance(value, float):
-        return repr(value).replace(".", mark)
-    return "" if value is None else str(value)

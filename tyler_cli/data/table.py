@@ -17,6 +17,7 @@ class Grid:
 
     `positions` counts the file's columns from 0, and `places` its lines or rows from 1.
     For a text file, `read_parts` goes through the same cells again, as they were written.
+    `unrounded` is there for an array of longer numbers than doubles.
     """
 
     values: Array
@@ -27,6 +28,7 @@ class Grid:
     notes: list[str]
     left_out: list[str]
     read_parts: Callable[[], Iterator[list[Parts | None]]] | None = None
+    unrounded: Array | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,20 +45,23 @@ class Table:
     place_unit: str
     description: str
     read_decimals: Callable[[], ExactRows] | None = None
+    unrounded: Array | None = None
 
     @property
     def is_text(self) -> bool:
-        """Whether `exact` gives decimals as written, rather than doubles."""
+        """Whether `exact` gives decimals as written."""
         return self.read_decimals is not None
 
-    def exact(self) -> ExactRows:
-        """The rows as rationals. Every entry of complex data is a pair (real, imaginary)."""
+    @property
+    def is_rounded(self) -> bool:
+        """Whether `values` may differ from `exact`."""
+        return self.is_text or self.unrounded is not None
+
+    def exact(self) -> ExactRows | Array:
+        """The file's own numbers, for proofs. Text gives fractions, in pairs if complex."""
         if self.read_decimals:
             return self.read_decimals()
-        rows = self.values.tolist()
-        if self.values.dtype.kind == "c":
-            return [[(Fraction(z.real), Fraction(z.imag)) for z in row] for row in rows]
-        return [[Fraction(value) for value in row] for row in rows]
+        return self.values if self.unrounded is None else self.unrounded
 
     def name_row(self, row: int) -> str:
         """Row `row` of `values` as a person would find it, such as "line 12"."""

@@ -22,9 +22,8 @@ def explain_refusal(error: Exception, table: Table, request: Request) -> tuple[s
 
     from tyler_certificates import UndecidedError, certify_existence
 
-    numbers = table.exact() if table.is_text else table.values
     try:
-        certificate = certify_existence(numbers, center=request.center_for(table, exact=True))
+        certificate = certify_existence(table.exact(), center=request.center_for(table, exact=True))
     except (UndecidedError, ValueError) as failure:
         return None, f"{seen}\nThis is not proved: {failure}."
     if certificate.verdict == "unique":

@@ -6,6 +6,7 @@ import numpy as np
 
 from tyler_cli.data import Table
 from tyler_cli.data.table import short_list
+from tyler_cli.fitting.flatness import note_flatness
 from tyler_cli.fitting.methods import Estimate
 from tyler_cli.fitting.request import Request
 from tyler_core.linalg import Array
@@ -27,6 +28,8 @@ def as_text(estimate: Estimate, table: Table, request: Request) -> str:
         )
     if estimate.dropped:
         lines.append(f"Left out, for being at the centre: {table.name_rows(estimate.dropped)}.")
+    if estimate.center is not None:
+        lines += note_flatness(table, estimate.center)
     matrix = _matrix(estimate.matrix, table.columns)
     return "\n".join([*lines, "", f"{estimate.title}:", *matrix, "", *estimate.lines])
 

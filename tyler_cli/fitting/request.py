@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from tyler_cli.data import Table
-from tyler_cli.data.cells import Notation, as_double, as_fraction, quote
+from tyler_cli.data.cells import quote, read_point
 from tyler_cli.exits import InputError
 
 # For each method, the options that apply to it, and the rules that --center takes.
@@ -35,7 +35,7 @@ class Request:
                 raise InputError(f"{flag} does not apply to --method {self.method}")
         if self.method == "filter" and self.eps is None:
             raise InputError("--method filter needs --eps, the share of rows that may be corrupted")
-        if self.center not in (None, *rules) and None in self._point():
+        if self.center not in (None, *rules) and not read_point(str(self.center), exact=False):
             raise InputError(
                 f"with --method {self.method}, --center must be {', '.join(rules)} or numbers "
                 f"with commas between; got {quote(str(self.center))}"
@@ -47,18 +47,12 @@ class Request:
         center = "origin" if self.center is None else self.center
         return center if center.isalpha() else None
 
-    def _point(self) -> list[Any]:
-        return [Notation(".").parts(entry.strip()) for entry in str(self.center).split(",")]
-
     def center_for(self, table: Table, *, exact: bool = False) -> Any:
         """The rule or the point. An exact point is in the same kind of number as the table."""
         if self.rule:
             return self.rule
-        point, p = self._point(), len(table.columns)
+        point = read_point(str(self.center), exact=exact and table.is_rounded) or []
+        p = len(table.columns)
         if len(point) != p:
             raise InputError(f"--center has {len(point)} numbers, but the data have {p} columns")
-        if exact and table.is_text:
-            return [
-                as_fraction(a) if not b else (as_fraction(a), as_fraction(*b)) for a, *b in point
-            ]
-        return [as_double(parts) for parts in point]
+        return point

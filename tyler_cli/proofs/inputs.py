@@ -3,16 +3,17 @@
 import dataclasses
 import json
 from dataclasses import dataclass
-from decimal import Decimal, InvalidOperation
+from enum import Enum
 from pathlib import Path
 from typing import Any
 
 import click
-import numpy as np
 
 from tyler_certificates.checker.data import Data, exact_data
 from tyler_certificates.checker.fields import Field
 from tyler_cli.data import ReadOptions, Table, data_options, load_array, load_table
+from tyler_cli.data.arrays import as_doubles, is_longer_than_doubles
+from tyler_cli.data.cells import quote, read_point
 from tyler_cli.exits import InputError
 from tyler_core.linalg import Array
 
@@ -67,6 +68,12 @@ def stored_reading(document: dict[str, Any]) -> Reading:
     return reading
 
 
+class Numbers(Enum):
+    DOUBLES = "doubles"
+    DECIMALS = "the decimals as written"
+    LONG = "as stored, with more digits than doubles"
+
+
 @dataclass(frozen=True, eq=False)
 class Source:
     """A data file as exact numbers. Kraus operators have no table."""
@@ -74,7 +81,7 @@ class Source:
     data: Data
     table: Table | None
     description: str
-    is_decimal: bool
+    numbers: Numbers
 
 
 def load_source(path: Path, reading: Reading, *, allow_operators: bool = False) -> Source:
@@ -87,41 +94,19 @@ def load_source(path: Path, reading: Reading, *, allow_operators: bool = False) 
         if operators.ndim != 3:
             raise
         return _operator_source(path, operators, reading)
-    data = _exact(_numbers(path, table, reading.doubles), path)
-    return Source(data, table, table.description, table.is_text and not reading.doubles)
-
-
-def _numbers(path: Path, table: Table, doubles: bool) -> Any:
-    if doubles:
-        return table.values
-    return table.exact() if table.is_text else _unrounded(path, table.values)
-
-
-def _unrounded(path: Path, values: Array) -> Array:
-    """The reader gives doubles. Where that may have rounded, a proof would be of other data."""
-    suffix, is_long = path.suffix.lower(), np.abs(values.real).max() >= 2**53
-    is_rounded = False
-    if suffix == ".npy":
-        stored = np.load(path, mmap_mode="r").dtype
-        is_rounded = is_long if stored.kind in "iu" else not np.can_cast(stored, complex)
-    elif suffix == ".mat" and is_long:
-        from scipy.io import whosmat
-
-        is_rounded = any(kind.endswith("int64") for _, _, kind in whosmat(path))
-    if is_rounded:
-        raise InputError(
-            f"{path} holds numbers with more digits than a double; save them as text to have "
-            "them taken exactly, or add --doubles to round them"
-        )
-    return values
+    if reading.doubles or not table.is_rounded:
+        return Source(_exact(table.values, path), table, table.description, Numbers.DOUBLES)
+    numbers = Numbers.DECIMALS if table.is_text else Numbers.LONG
+    return Source(_exact(table.exact(), path), table, table.description, numbers)
 
 
 def _operator_source(path: Path, operators: Array, reading: Reading) -> Source:
     if reading.options != ReadOptions(sheet=reading.options.sheet):
         raise InputError(f"{path} holds Kraus operators; the options for tables do not apply")
     description = "{}: {} Kraus operators of {} x {}".format(path, *operators.shape)
-    numbers = operators if reading.doubles else _unrounded(path, operators)
-    return Source(_exact(numbers, path), None, description, False)
+    if reading.doubles or not is_longer_than_doubles(operators):
+        return Source(_exact(as_doubles(operators), path), None, description, Numbers.DOUBLES)
+    return Source(_exact(operators, path), None, description, Numbers.LONG)
 
 
 def _exact(numbers: Any, path: Path) -> Data:
@@ -132,41 +117,37 @@ def _exact(numbers: Any, path: Path) -> Data:
 
 
 def parse_center(text: str | None, source: Source) -> Any:
-    """A rule by name, or a point in the same kind of number as the data."""
+    """A rule, or a point in the data's kind of number, so that a row written like it equals it."""
     if text is None or text.isalpha():
         return text
-    try:
-        return [_like_data(entry, source) for entry in text.split(",")]
-    except (InvalidOperation, ValueError):
-        raise InputError(
-            f"--center must be origin, mean, median or numbers with commas between; got {text!r}"
-        ) from None
-
-
-def _like_data(text: str, source: Source) -> Any:
-    """So that a row that is written like the centre is at the centre."""
-    if "j" in text:
-        number = complex(text)
-        return _like_data(repr(number.real), source), _like_data(repr(number.imag), source)
-    return Decimal(text) if source.is_decimal else float(text)
+    if point := read_point(text, exact=source.numbers is not Numbers.DOUBLES):
+        return point
+    raise InputError(
+        "--center must be origin, mean, median or finite numbers with commas between; "
+        f"got {quote(text)}"
+    )
 
 
 def load_candidate(path: Path, source: Source, doubles: bool) -> tuple[Any, Any]:
     """A matrix from a table or from JSON, with the centre if `tyler fit` wrote the JSON."""
     if path.suffix.lower() != ".json":
-        return _numbers(path, load_table(path), doubles), None
+        table = load_table(path)
+        return table.values if doubles else table.exact(), None
     try:
         document = json.loads(path.read_bytes())
         fit = document if isinstance(document, dict) else {"matrix": document}
         matrix = [[_from_json(entry) for entry in row] for row in fit["matrix"]]
-        center = [_like_data(repr(_from_json(entry)), source) for entry in fit.get("center") or []]
+        center = ",".join(repr(_from_json(entry)) for entry in fit.get("center") or [])
     except (OSError, ValueError, RecursionError, OverflowError) as error:
         raise InputError(f"{path}: {error}") from error
     except (KeyError, TypeError):
         raise InputError(
             f'{path}: expected a list of rows, or an object that has them under "matrix"'
         ) from None
-    return matrix, center or None
+    point = read_point(center, exact=source.numbers is not Numbers.DOUBLES)
+    if center and not point:
+        raise InputError(f"{path}: the centre must be finite")
+    return matrix, point
 
 
 def _from_json(entry: Any) -> float | complex:

@@ -4,6 +4,8 @@ from decimal import Context
 from fractions import Fraction
 from typing import Any
 
+import numpy as np
+
 from tyler_certificates import (
     AccuracyCertificate,
     Bracket,
@@ -13,6 +15,7 @@ from tyler_certificates import (
     SignatureCertificate,
 )
 from tyler_certificates.explanation import show_bracket
+from tyler_cli.fitting.flatness import note_flatness
 from tyler_cli.proofs.inputs import Source
 from tyler_properties.text import printable
 
@@ -26,8 +29,7 @@ _MAPS = {
 
 
 def describe_source(source: Source) -> list[str]:
-    numbers = "the decimals as written" if source.is_decimal else "doubles"
-    return [printable(source.description), f"Numbers: {numbers}, taken exactly."]
+    return [printable(source.description), f"Numbers: {source.numbers.value}, taken exactly."]
 
 
 def describe(certificate: Certificate, source: Source) -> list[str]:
@@ -37,6 +39,8 @@ def describe(certificate: Certificate, source: Source) -> list[str]:
         if certificate.dropped:
             rows = source.table.name_rows(certificate.dropped)
             lines.append(f"Left out, for being at the centre: {rows}.")
+        center = certificate.center or ["0"] * len(source.table.columns)
+        lines += note_flatness(source.table, np.array([_as_double(entry) for entry in center]))
     lines.append("")
     match certificate:
         case ExistenceCertificate():
@@ -69,6 +73,14 @@ def _approximately(entry: str | list[str]) -> str:
         return f"{real}+{imaginary}j".replace("+-", "-")
     value = Fraction(entry)
     return f"{Context(_CENTER_DIGITS).divide(value.numerator, value.denominator):g}"
+
+
+def _as_double(entry: str | list[str]) -> complex:
+    """Infinite past the range of doubles, where `float` would raise."""
+    if isinstance(entry, list):
+        return complex(*map(_as_double, entry))
+    value = Fraction(entry)
+    return float(Context().divide(value.numerator, value.denominator))
 
 
 def _table(brackets: dict[str, Bracket]) -> list[str]:
