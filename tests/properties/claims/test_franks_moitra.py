@@ -69,6 +69,8 @@ def test_the_table_in_the_docs_matches_the_catalogue():
         ("FM-4.2", "descent", "gradient_norm", lambda value: 2 * value),
         ("FM-C.8", "minimizers", "curvature_along", lambda value: 1.02 * value),
         ("FM-C.4", "convexity", "least_curvature", lambda value: 0.999 * value),
+        ("FM-C.5", "convexity", "least_curvature", lambda value: value / 2),
+        ("FM-eq7v", "convexity", "hermitian_function", lambda root: root @ root),
         ("FM-A.13", "random_expansion", "_imbalance", lambda value: 1.3 * value),
         ("FM-A.17", "random_cuts", "_net_size", lambda value: min(2 * value, 3000)),
         ("FM-2.8", "existence", "log_capacity", lambda value: max(value, -1e3)),

@@ -88,9 +88,13 @@ def gradient_formula(recipe: Recipe) -> Iterator[Evidence]:
 def gradient_formula_for_vectors(lab: Lab) -> Findings:
     def check(recipe: Recipe) -> Iterator[Evidence]:
         v, point = recipe.gaussian(recipe.n, recipe.p), recipe.shape(recipe.between(1, 1e3))
-        yield coincide(
-            "against equation 7", capacity_gradient(v, point), scaling_gradient(VectorMap(v), point)
+        moved = v @ hermitian_function(point, np.sqrt).T
+        terms = (
+            np.outer(w, w.conj()) / np.vdot(u, point @ u) for u, w in zip(v, moved, strict=True)
         )
+        formula = recipe.p / recipe.n * sum(terms) - np.eye(recipe.p)
+        yield coincide("against equation 7", formula, scaling_gradient(VectorMap(v), point))
+        yield coincide("against capacity_gradient", formula, capacity_gradient(v, point))
 
     yield from lab.search(check, families=("haar",))
     diagonal = np.array([4.0, 1.0])
@@ -138,18 +142,12 @@ def convexity_from_expansion(lab: Lab) -> Findings:
     status="corrected",
     note="The print has (ε, λ). For ε ≤ 0.1 the explicit form of FM-C.4 gives C = 4.4.",
 )
-def convexity_of_the_objective(lab: Lab) -> Findings:
-    def check(recipe: Recipe) -> Iterator[Evidence]:
-        phi = recipe.nearly_balanced(recipe.between(1e-4, 0.05))
-        if phi.balance <= 0.1 and (gap := gap_of(phi)) > 0:
-            yield at_least("μ ≥ λ − 4.4ε", least_curvature(phi), gap - 4.4 * phi.balance)
-
-    def constant(recipe: Recipe, delta: float) -> float:
-        phi = recipe.nearly_balanced(delta)
-        return (gap_of(phi) - least_curvature(phi)) / phi.balance
-
-    yield from lab.search(check)
-    yield sweep_disturbance(lab, "C", constant)
+@search()
+def convexity_of_the_objective(recipe: Recipe) -> Iterator[Evidence]:
+    phi = recipe.nearly_balanced(recipe.between(1e-4, 0.05))
+    # A bound of zero or less would follow from convexity alone.
+    if phi.balance <= 0.1 and (bound := gap_of(phi) - 4.4 * phi.balance) > 0:
+        yield at_least("μ ≥ λ − 4.4ε", least_curvature(phi), bound)
 
 
 def _curvature_ratio(recipe: Recipe, phi: CompletelyPositiveMap) -> float:
