@@ -2,6 +2,7 @@
 
 import os
 import re
+import runpy
 import shutil
 import subprocess
 import sys
@@ -31,9 +32,8 @@ def having(language):
 @pytest.mark.parametrize("page", having("python"))
 def test_python_examples(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    namespace = {"__name__": "__main__"}
-    for block in blocks(page, "python"):
-        exec(compile(block, str(page), "exec"), namespace)
+    Path("page.py").write_text("\n".join(blocks(page, "python")))
+    runpy.run_path(str(tmp_path / "page.py"))
 
 
 @pytest.mark.slow
