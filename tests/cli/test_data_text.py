@@ -63,6 +63,7 @@ SAME_AS_CLEAN = {
     "crlf": CLEAN.replace("\n", "\r\n"),
     "cr": CLEAN.replace("\n", "\r"),
     "empty rows": CLEAN.replace("\n", "\n\n,,\n  \n"),
+    "many empty rows at the end": CLEAN + ",,\n" * 50,
     "trailing separator": CLEAN.replace("\n", ",\n"),
     "empty first column": labelled(",a,b,c", ",,,"),
     "title": "Results of trial 7\n\n" + CLEAN,

@@ -66,11 +66,11 @@ def check_counting(names: Sequence[str], values: Array) -> list[str]:
     """Refuse a column 1, 2, 3, ... beside measurements. Beside whole numbers, only mention it."""
     notes, is_long = [], len(values) >= _LONG_COUNT
     for position, (name, column) in enumerate(zip(names, values.T, strict=True)):
+        with np.errstate(over="ignore"):
+            steps = np.diff(column)
+        counts = len(column) >= 4 and (steps == 1).all()
         # An index keeps rising when rows are filtered out.
-        rises = is_long and position == 0 and (column[1:] > column[:-1]).all()
-        counts = (
-            len(column) >= 4 and column[0] != column[1] and (column[1:] - 1 == column[:-1]).all()
-        )
+        rises = is_long and position == 0 and (steps > 0).all()
         if (rises or counts) and _is_whole(column):
             if is_long and not _is_whole(values):
                 raise InputError(

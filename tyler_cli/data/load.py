@@ -14,8 +14,8 @@ from tyler_cli.data.cells import as_fraction
 from tyler_cli.data.columns import name_column, select_columns
 from tyler_cli.data.grid import read_grid
 from tyler_cli.data.options import ReadOptions
-from tyler_cli.data.sheet import open_text
 from tyler_cli.data.table import ExactRows, Grid, Table, name_places, short_list
+from tyler_cli.data.text import open_text
 from tyler_cli.data.workbook import open_workbook
 from tyler_cli.exits import InputError
 from tyler_core.linalg import Array

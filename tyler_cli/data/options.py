@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from tyler_cli.data.sheet import DELIMITERS
+from tyler_cli.data.text import DELIMITERS
 
 DATA_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 

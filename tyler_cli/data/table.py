@@ -67,13 +67,13 @@ class Table:
         """Row `row` of `values` as a person would find it, such as "line 12"."""
         return self.name_rows([row])
 
-    def name_rows(self, rows: Sequence[int], limit: int = 10) -> str:
+    def name_rows(self, rows: Sequence[int]) -> str:
         """Such as "lines 2, 5, 9 and 40 more"."""
-        return name_places(self.place_unit, self.places[list(rows)].tolist(), limit)
+        return name_places(self.place_unit, self.places[list(rows)].tolist())
 
 
-def name_places(unit: str, places: Sequence[object], limit: int = 10) -> str:
-    return f"{unit}{'' if len(places) == 1 else 's'} {short_list(places, limit)}"
+def name_places(unit: str, places: Sequence[object]) -> str:
+    return f"{unit}{'' if len(places) == 1 else 's'} {short_list(places)}"
 
 
 def short_list(items: Sequence[object], limit: int = 10) -> str:
