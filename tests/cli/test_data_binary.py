@@ -140,6 +140,15 @@ def test_mat_with_two_matrices_needs_a_name(tmp_path):
     assert np.array_equal(load_table(tmp_path / "x.mat", ReadOptions(sheet="Y")).values, 1j * X)
 
 
+def test_complex_integers_that_scipy_would_round(tmp_path):
+    savemat(tmp_path / "x.mat", {"X": np.array([[2**24, 1j], [1, 2]], np.complex64)})
+    content = bytearray((tmp_path / "x.mat").read_bytes())
+    content[144] = 12  # The class of the first variable becomes int32, which savemat cannot write.
+    (tmp_path / "x.mat").write_bytes(content)
+    with pytest.raises(InputError, match="cannot be read exactly"):
+        load_table(tmp_path / "x.mat")
+
+
 def test_mat_with_an_unknown_element_type(tmp_path):
     savemat(tmp_path / "x.mat", {"X": X})
     content = bytearray((tmp_path / "x.mat").read_bytes())

@@ -82,8 +82,8 @@ def _within(lines: Iterable[str], characters: int) -> Iterator[str]:
 def _find_delimiter(head: list[str]) -> str:
     """Of the delimiters that set numbers apart, the first that garbles the fewest.
 
-    General CSV sniffers do not know that the cells should be numbers: they split 0,5 in two, or
-    take the 1 of the label "site 1" for data.
+    General CSV sniffers do not know that the cells should be numbers, so they split 0,5 1,5 at
+    its commas.
     """
     lines = [line for line in head if re.search(r"\d", line) and not _COMMENT.match(line)]
     lines = lines[2 * len(lines) // 3 :][-20:]  # Well below any title.
