@@ -43,6 +43,7 @@ _ADAPTER_SETTLES = (
     "samples",
     "center",
     "normalization",
+    "field",
     "complex",
     "conjugate",
     "dtypes",
