@@ -100,9 +100,8 @@ def test_correct_code_passes_the_frozen_cases_of_tier_core(name):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", range(20))
-def test_correct_code_passes_the_search_of_tier_core(seed):
+def test_correct_code_passes_tier_core(seed):
     """Every style on one seed in turn, so that they share the reference's solutions."""
-    searched = [prop.id for prop in catalogue_for("tyler").properties if prop.search]
     for name in (
         "textbook",
         "cholesky",
@@ -110,7 +109,7 @@ def test_correct_code_passes_the_search_of_tier_core(seed):
         "equal-leverages",
         "geodesic-newton",
     ):
-        report = report_of(CORRECT[name], tier="core", seed=seed, examples=10, only=searched)
+        report = report_of(CORRECT[name], tier="core", seed=seed)
         assert report.passed, f"{name}\n{report}"
 
 

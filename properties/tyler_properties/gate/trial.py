@@ -86,8 +86,8 @@ def require_arrays(reply: Reply, *shapes: tuple[int, ...]) -> list[Array]:
         what = reply.unusable or (f"{len(reply.values)} arrays" if reply.values else "nothing")
         raise ViolationError(f"it returned {printable(what, _MESSAGE_LIMIT)}")
     for value, shape in zip(reply.values, shapes, strict=True):
-        # Languages disagree on whether a vector or a 1 x 1 matrix has two axes.
-        if np.squeeze(value).shape != tuple(size for size in shape if size != 1):
+        # Languages disagree on whether a vector has a second axis.
+        if (np.atleast_1d(np.squeeze(value)) if len(shape) == 1 else value).shape != shape:
             raise ViolationError(f"it returned shape {value.shape}, not {shape}")
         if not np.isfinite(value).all():
             raise ViolationError(f"it returned {'NaN' if np.isnan(value).any() else 'infinity'}")

@@ -26,7 +26,7 @@ class Request:
     function: str
     arguments: Mapping[str, Array]
     outputs: tuple[str, ...] = ("matrix",)
-    layout: str = "C"  # "C", "F" or "strided"
+    layout: str = "C"  # "C", "F", "strided", or "reused": the last call's array, refilled
 
 
 @dataclass(frozen=True)

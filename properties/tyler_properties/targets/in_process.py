@@ -21,6 +21,11 @@ def _fresh_copy(array: Array, layout: str) -> Any:
     return np.array(array, order="F" if layout == "F" else "C")
 
 
+def _can_hold(buffer: Any, array: Array) -> bool:
+    fits = buffer is not None and (buffer.shape, buffer.dtype) == (array.shape, array.dtype)
+    return fits and bool(buffer.flags.writeable)
+
+
 def _unchanged(now: object, before: Array) -> bool:
     return np.array_equal(np.asarray(now), before, equal_nan=True)
 
@@ -56,11 +61,16 @@ class InProcessRunner:
         self._functions = functions
         self.functions = frozenset(functions)
         self._float_errors = np.geterr()  # The caller's, not the gate's.
+        self._last_data: Any = None
         self._last_results: list[tuple[Array, Array]] = []
 
     def call(self, request: Request) -> Reply:
         originals = list(request.arguments.values())
         arguments = [_fresh_copy(array, request.layout) for array in originals]
+        if request.layout == "reused" and _can_hold(self._last_data, arguments[0]):
+            self._last_data[...] = arguments[0]
+            arguments[0] = self._last_data
+        self._last_data = arguments[0]
         with warnings.catch_warnings(record=True) as caught, np.errstate(**self._float_errors):
             warnings.simplefilter("always")
             reply = self._invoke(request, arguments)

@@ -43,7 +43,7 @@ def _in_both_orders(trial: Trial, case: Case) -> None:
 
 
 def _lookalikes(x: Array) -> list[Array]:
-    """Other data that a careless cache key, such as the shape, a sum or one row, would confuse."""
+    """Other data that a careless cache key, such as the shape, a sum or a row, would confuse."""
     flipped, nudged = x.copy(), x.copy()
     flipped[:, 0] *= -1
     nudged[len(x) // 2, -1] *= 2
@@ -52,7 +52,7 @@ def _lookalikes(x: Array) -> list[Array]:
 
 def _repeats_itself(trial: Trial, case: Case) -> Measurement:
     first = ask(trial, case.x)
-    others = [ask(trial, other) for other in _lookalikes(case.x)]
+    others = [ask(trial, other, layout="reused") for other in _lookalikes(case.x)]
     again = ask(trial, case.x)
     if any(answer.reply.overwrote for answer in (*others, again)):
         raise ViolationError("a later call overwrote the matrix that an earlier one had returned")
