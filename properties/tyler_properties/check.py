@@ -50,6 +50,8 @@ class Check:
     ) -> Self:
         """What is `declared` overrides an adapter's conventions, and those override `config`."""
         config = config or Config()
+        if "" in (implementation, config.target):  # Such as a shell variable that is not set.
+            raise TargetError("the name of the target is empty")
         name = implementation or config.target or "reference"
         if isinstance(name, str) and name in ADAPTERS and config.target not in (None, name):
             config = Config()  # It describes the user's own function.

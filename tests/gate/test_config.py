@@ -39,6 +39,7 @@ def test_the_table_names_the_target_and_flags_override_it(monkeypatch):
         ("[tool.tyler]\nacuracy = 1e-6", "Did you mean accuracy"),
         ("[tool.tyler]\nstrict = 'yes'", "true or false"),
         ("[tool.tyler]\ntier = []", "core, all"),
+        ("[tool.tyler]\ntarget = ''", "target is empty"),
         ("[tool.tyler]\ntarget = 3", "must be strings"),
         ("[tool.tyler]\ndata = ['absent.csv']", "absent.csv"),
         ("[tool.tyler]\nexpected-failures = ['fixed-point']", "table from property id"),

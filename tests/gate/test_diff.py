@@ -1,4 +1,5 @@
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -104,6 +105,8 @@ def test_a_broad_loss_on_hard_data_counts_although_old_fails_there_too():
 def test_a_baseline_stands_in_for_the_old_code():
     target = write_target(SOUND)
     tyler("check", target, *SOME, "--accuracy", 1e-7, "--json", "baseline.json")
+    shutil.copy("baseline.json", "BASELINE")
+    assert tyler("diff", "BASELINE", "baseline.json").exit_code == 0
     assert tyler("diff", "baseline.json", target, *SOME).exit_code == 0
     assert tyler("diff", "baseline.json", target, *SOME, "--only", "row-sign").exit_code == 3
     clash = tyler("diff", "baseline.json", target, "--accuracy", 1e-3)

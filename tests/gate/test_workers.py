@@ -96,6 +96,7 @@ def test_prints_and_reads_cannot_reach_the_protocol():
         ("import os; os._exit(5)", "target.py:fit", "exit status 5"),
         ("fit = 3", "target.py:fit", "not a function"),
         ("", "target.py:fit", "no attribute 'fit'"),
+        ("", "", "target is empty"),
         ("", "absent.py:fit", "there is no file"),
         ("", "target.py", "file.py:function"),
         ("", "cmd:absent-program", "cannot run absent-program"),

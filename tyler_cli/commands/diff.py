@@ -15,6 +15,7 @@ from tyler_properties.check import Check
 from tyler_properties.regression.baseline import Run
 from tyler_properties.regression.diff import compare
 from tyler_properties.reports.diff_text import diff_lines
+from tyler_properties.targets.adapters import ADAPTERS
 from tyler_properties.targets.target import COMMAND_PREFIX
 
 
@@ -41,8 +42,7 @@ def diff(
     """
     console, config = console_for(json_path), gate.read_config(config_path)
     data = gate.read_data(data_paths, config, read_options, console)
-    names = [n for n in (old, new) if n.endswith(".json") and not n.startswith(COMMAND_PREFIX)]
-    saved = {name: Run.read(Path(name)) for name in names}
+    saved = {name: Run.read(Path(name)) for name in (old, new) if _is_baseline(name)}
     for run in saved.values():
         declared = {"kind": run.standard["kind"], **declared}
     live = {
@@ -58,3 +58,10 @@ def diff(
     gate.print_lines(console, diff_lines(result))
     save_json(json_path, result.to_json())
     sys.exit(Exit.FAILED if result.worse else Exit.OK if result.conclusive else Exit.UNDECIDED)
+
+
+def _is_baseline(name: str) -> bool:
+    suffix = Path(name).suffix.lower()
+    if name in ADAPTERS or name.startswith(COMMAND_PREFIX) or suffix in (".py", ".r", ".m"):
+        return False
+    return suffix == ".json" or Path(name).is_file()

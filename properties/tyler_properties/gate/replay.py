@@ -1,7 +1,7 @@
 """Replay files: one failing case, with its exact numbers."""
 
 import json
-import math
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -102,8 +102,10 @@ def _read_case(document: Mapping[str, Any]) -> Case:
             if parts[key].shape not in shapes or not np.isfinite(parts[key]).all():
                 raise ValueError(f'"{key}" must be finite and match the shape of "x"')
     parameter = document.get("parameter")
-    if parameter is not None and not (type(parameter) is float and math.isfinite(parameter)):
-        raise ValueError('"parameter" must be a finite number with a decimal point, or null')
+    if parameter is not None:
+        if not (type(parameter) in (int, float) and abs(parameter) <= sys.float_info.max):
+            raise ValueError('"parameter" must be a finite number or null')
+        parameter = float(parameter)
     return Case(_text(document, "name"), x, parameter=parameter, **parts)
 
 
