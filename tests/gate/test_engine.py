@@ -89,6 +89,7 @@ def test_expected_failures():
         ({"suite": 2}, "suite must be 1"),
         ({"refusal": "zeros"}, "nan, none"),
         ({"kind": "weighted", "center": "mean"}, "about the origin"),
+        ({"data": {"mine": np.broadcast_to(1.0, (10**6, 11))}}, "mine has 11,000,000 numbers"),
         ({"data": {"mine": [[1, math.nan]]}}, "row 0, column 1"),
     ],
 )

@@ -11,7 +11,7 @@ from tyler_core.geometry import cholesky_factor
 from tyler_core.linalg import Array, adjoint, hermitian_part
 from tyler_properties.catalog.truth import Truth
 from tyler_properties.gate.model import (
-    EXACT,
+    REFUSED,
     Measurement,
     NotJudgedError,
     RefusalError,
@@ -136,7 +136,7 @@ def expect_refusal(trial: Trial, request: Request, hardship: str, reason: str) -
     trial.admit(hardship)
     reply = trial.send(request)
     if trial.refusal(reply) or trial.caveat(reply):
-        return EXACT
+        return REFUSED
     returned = "a matrix" if reply.values else "nothing"
     if any(np.isnan(value).any() for value in reply.values):
         returned = "NaN"

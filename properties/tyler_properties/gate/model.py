@@ -45,6 +45,11 @@ class Measurement:
     error: float
     allowance: float
 
+    def __str__(self) -> str:
+        if self.error == self.allowance == 0:
+            return self.what
+        return f"{self.what} is {self.error:.2e} (allowed {self.allowance:.2e})"
+
     @property
     def ratio(self) -> float:
         """At most 1 on a pass. A NaN counts as infinite, so that it fails."""
@@ -52,7 +57,9 @@ class Measurement:
         return math.inf if math.isnan(ratio) else ratio
 
 
-EXACT = Measurement("the error", 0.0, 0.0)  # For properties that hold or fail outright.
+# For properties that hold or fail outright.
+EXACT = Measurement("it holds", 0.0, 0.0)
+REFUSED = Measurement("it refused, which is right", 0.0, 0.0)
 
 
 def worst(measurements: Iterable[Measurement]) -> Measurement:

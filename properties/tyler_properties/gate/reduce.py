@@ -35,6 +35,10 @@ def reduce(failure: Outcome, judge: Callable[[Case], Outcome]) -> Outcome:
 def _simpler(case: Case) -> Iterator[Case]:
     n, p = case.x.shape
     rows, columns = np.arange(n), np.arange(p)
+    # Many faults show on any data. Halving a large case would spend the budget before that.
+    for height, width in ((8, 2), (30, 3), (300, 5)):
+        if height * width < case.x.size // 4:
+            yield _select(case, rows[:height], columns[:width])
     for kept in _subsets(p):
         if len(kept) == 1:  # One column has no shape, so it would illustrate nothing.
             continue

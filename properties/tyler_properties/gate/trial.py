@@ -154,7 +154,7 @@ def _verdict(prop: Property, case: Case, trial: Trial) -> Outcome:
     return Outcome(
         case,
         "passed" if passed else "failed",
-        f"{measured.what} is {measured.error:.2e} (allowed {measured.allowance:.2e})",
+        str(measured),
         measured.ratio,
         measured.error,
         fault=None if passed else "answer",

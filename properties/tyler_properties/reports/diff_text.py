@@ -23,8 +23,7 @@ def _section(heading: str, style: str, changes: list[Change]) -> Iterator[Line]:
         more = f" and {count(len(others), 'other case')}" * bool(others)
         yield printable(f"  {property_id}: {first.case}{more}"), None
         for side, verdict in (("old", first.old), ("new", first.new)):
-            said = verdict.message if verdict.ratio or verdict.status != "passed" else "right"
-            yield printable(f"    {side}  {said}"), None
+            yield printable(f"    {side}  {verdict.message}"), None
 
 
 def _disagreement(found: Disagreement) -> Iterator[Line]:
@@ -33,17 +32,7 @@ def _disagreement(found: Disagreement) -> Iterator[Line]:
     for side, outcome in (("old", found.old), ("new", found.new)):
         reply = outcome.calls[-1].reply
         matrix = format_array(reply.values[0], 6) if reply and reply.values else []
-        facts.append(
-            (
-                side,
-                [
-                    printable(outcome.message)
-                    if matrix or outcome.status != "passed"
-                    else "it refused",
-                    *matrix,
-                ],
-            )
-        )
+        facts.append((side, [printable(outcome.message), *matrix]))
     if (call := found.new.calls[-1]).expected is not None:
         facts.append(("expected", format_array(details.expected_like_returned(call), 6)))
     if proof := found.proof:

@@ -15,7 +15,7 @@ from tyler_properties.catalog.cases import searching, sized
 from tyler_properties.catalog.truth import LARGEST_FLOOR, rounding_floor
 from tyler_properties.catalog.tyler.asking import ask, request_for
 from tyler_properties.gate.model import (
-    EXACT,
+    REFUSED,
     Case,
     Measurement,
     NotJudgedError,
@@ -51,7 +51,7 @@ def refuses_or_solves(trial: Trial, request: Request, rows: Array) -> Measuremen
     trial.admit(_NO_ESTIMATOR)
     reply = trial.send(request)
     if trial.refusal(reply) or trial.caveat(reply):
-        return EXACT
+        return REFUSED
     (matrix,) = require_arrays(reply, (rows.shape[1],) * 2)
     matrix = hermitian_part(in_convention(matrix, trial.settings))
     # The family of solutions has every condition number, so the floor is that of the one given.
