@@ -187,3 +187,24 @@ def test_a_table_from_the_first_release_stays_green_and_says_what_to_do():
     assert tyler("init").exit_code == 0
     edit("range(100)", "range(2)")
     assert tyler("check", "--only", "fixed-point").exit_code == 1
+
+
+@pytest.mark.parametrize("limit", ["p != 5", "x.shape != (300, 4)"])
+def test_a_new_failure_is_charged_to_the_property_that_it_breaks(limit):
+    """The second limit is met by no case of the equation's own."""
+    ids = ("fixed-point", "row-sign", "no-mutation", "repeatable", "non-finite-input")
+    adopt(PLAIN, *(word for id in ids for word in ("--only", id)))
+    edit("    shape = np.eye(p)", f"    assert {limit}\n    shape = np.eye(p)")
+    result = tyler("check", "--json", "-")
+    assert [id for id, status in statuses(result).items() if status == "failed"] == ["fixed-point"]
+    (finding,) = json.loads(result.stdout)["findings"]
+    assert tyler(*finding["command"].split()[1:]).exit_code == 1
+
+
+def test_a_new_failure_is_not_excused_by_an_old_one_like_it():
+    refusing = PLAIN.replace("    shape = np.eye(p)", "    assert p != 8\n    shape = np.eye(p)")
+    adopt(refusing, "--only", "fixed-point", "--only", "repeatable")
+    Path("plain.py").write_text(refusing.replace("p != 8", "p != 8 and x.shape != (300, 4)"))
+    result = tyler("check", "--json", "-")
+    assert (result.exit_code, statuses(result)["repeatable"]) == (1, "passed")
+    assert "300x4" in json.loads(result.stdout)["findings"][0]["case"]

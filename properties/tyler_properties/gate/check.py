@@ -177,8 +177,8 @@ class Check:
         expectations = self.expectations
         with self.gate() as gate:
             found = gate.results(progress(gate.properties))
-            ordered = (found[prop.id] for prop in gate.properties if prop.id in found)
-            return self._report(gate, [expectations.apply(result, gate) for result in ordered])
+            held = expectations.apply(found, gate)
+            return self._report(gate, [held[p.id] for p in gate.properties if p.id in held])
 
     def rerun(self, replay: Replay, path: Path) -> Report:
         only = replace(self, settings=replace(self.settings, only=(replay.property_id,)))

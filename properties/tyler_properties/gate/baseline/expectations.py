@@ -1,12 +1,13 @@
 """Hold a result to what the user has recorded: the expected failures, and how bad each was."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from tyler_properties.gate.baseline.changes import FIX, Change, changes_in
 from tyler_properties.gate.baseline.records import CaseRecord, RunRecord, verdicts_of
 from tyler_properties.gate.engine.gate import Gate
-from tyler_properties.gate.engine.results import PropertyResult
+from tyler_properties.gate.engine.results import SEARCH, PropertyResult
+from tyler_properties.gate.engine.trial import CaseResult
 from tyler_properties.gate.errors import SettingsError
 from tyler_properties.gate.settings import ON_HARD_DATA, Settings
 
@@ -26,13 +27,36 @@ class Expectations:
                     f"{getattr(self.settings, key)}; run tyler init again"
                 )
 
-    def apply(self, result: PropertyResult, gate: Gate) -> PropertyResult:
+    def apply(self, results: Mapping[str, PropertyResult], gate: Gate) -> dict[str, PropertyResult]:
+        """With the result of the equation too, if others have met a new failure of it."""
+        held = {name: self._held(result, gate) for name, result in results.items()}
+        met = [(r, c, o) for r in results.values() for c, o in self._worse(r) if _is_left(o)]
+        if not met:
+            return held
+        everyone = gate.results(gate.properties).values()
+        shown = [(r.id, o) for r in everyone for _, o in self._worse(r) if not _is_left(o)]
+        for result, change, outcome in met:
+            if any(name in outcome.covered_by or o.symptom == outcome.symptom for name, o in shown):
+                continue
+            if gate.equation and (charged := gate.charged(outcome)):
+                result, outcome = gate.results([gate.equation])[gate.equation.id], charged[0]
+            earlier = held[result.id].worse if result.id in held else ()
+            held[result.id] = _worsened(result, change, (*earlier, outcome), gate)
+            shown.append((result.id, outcome))
+        return held
+
+    def _worse(self, result: PropertyResult) -> list[tuple[Change, CaseResult]]:
+        named = {outcome.case.name: outcome for outcome in result.frozen}
+        named |= {SEARCH: outcome for outcome in result.searched if outcome.status == "failed"}
+        return [(change, named[change.case]) for change in self._changes(result) if change.counts]
+
+    def _held(self, result: PropertyResult, gate: Gate) -> PropertyResult:
         reason = self.settings.expected_failures.get(result.id)
         if reason and self.settings.tier == "core" and reason.startswith(ON_HARD_DATA):
             reason = None
-        changes = self._changes(result)
-        if worse := [change for change in changes if change.counts]:
-            return _worsened(result, worse, gate)
+        if worse := [(c, outcome) for c, outcome in self._worse(result) if not _is_left(outcome)]:
+            changes, outcomes = zip(*worse, strict=True)
+            return _worsened(result, min(changes, key=_gravity), outcomes, gate)
         if result.status == "failed" and reason:
             return replace(result, status="xfailed", reason=reason)
         if result.status == "failed" and self._is_luck(result):
@@ -43,7 +67,7 @@ class Expectations:
         if any(outcome.fault for outcome in result.outcomes):
             return replace(result, status="xfailed", reason=reason)
         if (self.is_from_suite_1 and result.prop.search) or (
-            self.baseline and not _is_fixed(changes)
+            self.baseline and not _is_fixed(self._changes(result))
         ):
             return result
         advice = "Run tyler init again" if self.baseline else "Remove it from the list"
@@ -92,14 +116,23 @@ def _is_fixed(changes: list[Change]) -> bool:
     return len(fixes) > 1 or any(not change.new.is_up_to_luck for change in fixes)
 
 
-def _worsened(result: PropertyResult, worse: list[Change], gate: Gate) -> PropertyResult:
+def _is_left(outcome: CaseResult) -> bool:
+    """Whether the property has left this failure to the one that it breaks."""
+    return outcome.status == "unjudged"
+
+
+def _gravity(change: Change) -> tuple[bool, float]:
+    return change.new.hard, -(change.new.ratio or 0) / (change.old.ratio or 1)
+
+
+def _worsened(
+    result: PropertyResult, change: Change, worse: Iterable[CaseResult], gate: Gate
+) -> PropertyResult:
     """Shown on a case that has got worse, and not on one that was as bad before."""
-    change = min(worse, key=lambda c: (c.new.hard, -(c.new.ratio or 0) / (c.old.ratio or 1)))
     reason = (
         f"worse than the baseline ({change.sort}) on {change.case}: "
         f"{change.new.message}, where before {change.old.message}"
     )
-    names = {change.case for change in worse}
-    frozen = tuple(o for o in result.frozen if o.case.name in names and o.status == "failed")
-    failure = gate.smallest(replace(result.prop, reducible=False), frozen) if frozen else None
-    return replace(result, status="failed", reason=reason, failure=failure, worse=frozen)
+    failed = tuple(outcome for outcome in worse if outcome.status == "failed")
+    failure = gate.smallest(replace(result.prop, reducible=False), failed) if failed else None
+    return replace(result, status="failed", reason=reason, failure=failure, worse=failed)

@@ -36,25 +36,31 @@ class Gate:
         known: dict[str, PropertyResult],
     ) -> None:
         self.properties, self.subject = properties, subject
-        self._equation, self._prove = equation, prove
+        self.equation = next((prop for prop in properties if prop.id == equation), None)
+        self._prove = prove
         self._results = known
         self._refuses: dict[str, bool] = {}
 
     def results(self, properties: Iterable[Property]) -> dict[str, PropertyResult]:
         """Of these, and of the equation if they met a failure of it that nothing else shows."""
         results = {prop.id: self._result(prop) for prop in properties}
-        equation = next((p for p in self.properties if p.id == self._equation), None)
         unmet = [o for result in results.values() for o in result.outcomes if o.prerequisite]
         charged: list[CaseResult] = []
         for failure in unmet:
-            if equation and failure.prerequisite and not self._shows(failure, charged):
-                outcome = self._judge(equation, failure.prerequisite)
-                charged += [outcome] if outcome.status == "failed" else []
-        if equation and charged:
-            own = self._result(equation)
-            concluded = self._conclude(equation, own.frozen, (*own.searched, *charged))
-            results[equation.id] = replace(concluded, seconds=own.seconds)
+            if self.equation and not self._shows(failure, charged):
+                charged += self.charged(failure)
+        if self.equation and charged:
+            own = self._result(self.equation)
+            concluded = self._conclude(self.equation, own.frozen, (*own.searched, *charged))
+            results[self.equation.id] = replace(concluded, seconds=own.seconds)
         return results
+
+    def charged(self, failure: CaseResult) -> list[CaseResult]:
+        """The failure of the equation, if any, on the input that another property built on."""
+        if self.equation is None or failure.prerequisite is None:
+            return []
+        outcome = self._judge(self.equation, failure.prerequisite)
+        return [outcome] if outcome.status == "failed" else []
 
     def _shows(self, failure: CaseResult, charged: Sequence[CaseResult]) -> bool:
         """Whether some property already fails in that way."""
@@ -130,7 +136,7 @@ class Gate:
                 message = f"it refuses these inputs; see {covering.id}"
                 return replace(outcome, status="unjudged", message=message, prerequisite=None)
         if outcome.prerequisite:
-            if prop.is_about_the_answer and all(p.id != self._equation for p in self.properties):
+            if prop.is_about_the_answer and self.equation is None:
                 return replace(outcome, prerequisite=None)
             return replace(outcome, status="unjudged")
         return outcome
