@@ -141,6 +141,9 @@ def ordinary(kind: Kind) -> tuple[Case, ...]:
         *([drawn(kind, "cauchy", 75, 3, df=1.0)] if kind.equation else []),
     ]
     inputs = [*embedded(kind, few_rows), *random, *embedded(kind, skewed)]
+    if "center" in kind.outputs:  # Any start has the right centre at once, and not the shape.
+        half = families.whole_points(32, 3)
+        inputs.append(sized("symmetric", np.vstack([half, -half]) + np.array([3, -1, 2])))
     return (*easy(kind), *usual(kind, inputs))
 
 

@@ -188,9 +188,19 @@ class Scaling(Kind):
                 sized("one-side-balanced", np.eye(3)[[0, 1, 2, 0, 0, 1, 0, 2]].reshape(4, 2, 3)),
             ]
 
+        def skew_symmetric() -> list[Case]:
+            """A skew-symmetric matrix of odd size is singular."""
+            maps = (np.round(10 * _random_map(r, n, n, df=None)) for r, n in [(4, 3), (7, 5)])
+            return [sized("skew-symmetric", x - x.mT + 0.0) for x in maps]
+
         return [
             Family("tyler-maps", "It balances maps of vectors: Tyler's problem.", of_vectors),
             Family("lopsided-maps", "It balances maps with very unlike sides or parts.", lopsided),
+            Family(
+                "singular-spans",
+                "It balances operators with no invertible combination.",
+                skew_symmetric,
+            ),
         ]
 
     def unanswerable_cases(self) -> Sequence[Case]:
