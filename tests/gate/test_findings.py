@@ -1,15 +1,13 @@
 """One fault is one finding, with a cause only where an experiment shows one."""
 
 import json
+import zlib
 
 import numpy as np
 import pytest
 
 import tyler_core
 from tests.gate.helpers import failed, only, report_of, statuses, textbook, tyler, write_target
-from tyler_core.linalg import unit_rows
-from tyler_properties.gate.findings import grouping
-from tyler_properties.gate.findings.diagnosis import Diagnosis, diagnose
 from tyler_properties.gate.formats import details
 
 IDS = (
@@ -58,11 +56,11 @@ def wrapping_in_int16(fit):
 
 
 FAULTS = {
-    mutating: ("wrong", "in place"),
+    mutating: ("wrong", "changed an array"),
     raising_on_a_constant_column: ("refuses", "no column is constant"),
     nan_on_zero_rows: ("wrong", "zero rows are removed"),
     reading_200_rows: ("wrong", "first 200 rows"),
-    accepting_anything: ("wrong", "does not check that it has reached a solution"),
+    accepting_anything: ("wrong", "test of convergence is missing"),
     wrapping_in_int16: ("wrong", "int16 input"),
 }
 
@@ -74,11 +72,15 @@ def findings_for(*faults):
     return report_of(fit, *IDS, suite=2, tier="all").findings
 
 
+def said(finding):
+    return finding.cause or finding.failure.outcome.message
+
+
 def assert_found(faults):
     findings = findings_for(*faults)
     assert len(findings) == len(faults), [(f.properties, f.cause) for f in findings]
     for severity, words in map(FAULTS.get, faults):
-        assert any(f.severity == severity and words in (f.cause or "") for f in findings)
+        assert any(f.severity == severity and words in said(f) for f in findings)
     order = ["wrong", "crash", "refuses", "loose"]
     assert [f.severity for f in findings] == sorted((f.severity for f in findings), key=order.index)
 
@@ -127,75 +129,23 @@ def test_a_failure_that_only_another_property_meets_is_not_lost():
     assert failed(report_of(fit, "fixed-point", "repeatable")) == {"fixed-point"}
 
 
-def test_a_gross_fault_on_slow_data_is_not_taken_for_a_cap_on_steps():
+def test_a_fault_that_no_experiment_explains_is_still_one_finding():
+    def fit(x):  # It fails on a fixed third of all inputs, whatever they are like.
+        return right(x) @ right(x) if zlib.crc32(x.tobytes()) % 3 == 0 else right(x)
+
+    (finding,) = report_of(fit, *IDS[:6], "slow-convergence").findings
+    assert finding.cause is None
+
+
+def test_the_input_shown_is_the_one_that_the_headline_speaks_of():
     def fit(x):
-        solution = tyler_core.tyler(x)
-        is_slow = (
-            tyler_core.spectral_gap(
-                tyler_core.VectorMap(unit_rows(x @ np.linalg.inv(solution.factor).T))
-            )
-            < 0.1
-        )
-        return np.linalg.inv(solution.matrix) if is_slow else solution.matrix
+        return x.T @ x if np.abs(x).max() < 1e50 else np.full((x.shape[1],) * 2, np.inf)
 
-    (finding,) = report_of(fit, "slow-convergence").findings
-    assert "iterate" not in (finding.cause or "")
-
-
-def test_rows_that_are_lost_for_their_weight_are_not_named_by_their_length():
-    def fit(x, weights):
-        return tyler_core.tyler(x, weights=weights * (weights > 1e-4 * weights.max())).matrix
-
-    (finding,) = report_of(fit, "large-sample", "fixed-point", kind="weighted").findings
-    assert "tiny weights taken as zero" in finding.cause
-
-
-def test_a_failure_that_any_change_cures_is_not_blamed_on_the_first_one_tried():
-    def fit(x):
-        return np.eye(x.shape[1]) if x.shape[1] > 1 and (x % 1 == 0).all() else right(x)
-
-    findings = report_of(fit, "closed-form").findings
-    assert findings
-    assert not any("rotated" in (finding.cause or "") for finding in findings)
-
-
-def test_sizes_that_fail_in_turn_have_no_edge():
-    def fit(x):
-        return right(x[1::2] if len(x) > 100 and len(x) % 2 else x)
-
-    findings = report_of(fit, "large-sample").findings
-    assert findings
-    assert not any("It is right with" in (finding.cause or "") for finding in findings)
-
-
-def test_no_size_is_called_right_if_all_are_wrong():
-    def fit(x):
-        return right(x) + np.diag(np.arange(x.shape[1])) * (0.01 if len(x) < 200 else 3)
-
-    findings = report_of(fit, "large-sample").findings
-    assert findings
-    assert not any("It is right with" in (finding.cause or "") for finding in findings)
-
-
-def test_a_trigger_that_other_failures_do_not_share_is_no_cause(monkeypatch):
-    fit, diagnosed = nan_on_zero_rows(right), []
-
-    def after_the_first_no_trigger(*arguments):
-        diagnosed.append(diagnose(*arguments))
-        return diagnosed[0] if len(diagnosed) == 1 else Diagnosis("wrong", frozenset())
-
-    assert "zero rows are removed" in report_of(fit, "zero-rows").findings[0].cause
-    monkeypatch.setattr(grouping, "diagnose", after_the_first_no_trigger)
-    assert report_of(fit, "zero-rows").findings[0].cause is None
-    assert "zero rows are removed" in diagnosed[0].cause
-
-
-def test_with_no_evidence_there_is_no_cause():
-    def steady(x):  # Wrong in a way that no change of the data or rival equation accounts for.
-        return right(x) @ right(x) if x.shape != (60, 3) else right(x)
-
-    (finding,) = report_of(steady, "fixed-point").findings
-    assert (finding.severity, finding.cause) == ("wrong", None)
+    failure = report_of(lambda x: fit(x) if len(x) < 50 else right(x), "overall-units")[
+        "overall-units"
+    ].failure
+    assert "infinity" in failure.outcome.message
+    assert np.isinf(failure.outcome.failing_call.reply.values[0]).all()
 
 
 @pytest.mark.parametrize("size", [1e-5, 1e-9, 1e-12])

@@ -43,7 +43,7 @@ def test_statsmodels():
     }
     failure, x = shown(report, "overall-units")
     np.testing.assert_array_equal(x, np.array([[1, 0], [1, 1], [1, 2]]) * 1e-8)
-    assert "had not iterated at all" in failure.cause
+    assert "after 1 step. The failure goes when the data are rescaled" in failure.cause
     assert "distance 1.05 or more" in failure.proof
     failure, x = shown(report, "sparse-columns")
     assert "LinAlgError" in failure.outcome.message

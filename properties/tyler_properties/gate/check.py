@@ -22,7 +22,7 @@ from tyler_properties.gate.engine.jobs import JobPool, ParallelGate, extra_proce
 from tyler_properties.gate.engine.results import Failure, PropertyResult
 from tyler_properties.gate.engine.trial import Property, Subject
 from tyler_properties.gate.errors import SettingsError, TargetError
-from tyler_properties.gate.findings.grouping import with_findings
+from tyler_properties.gate.findings.assembly import with_findings
 from tyler_properties.gate.report import Report
 from tyler_properties.gate.settings import (
     KIND_DEPENDENT,

@@ -47,7 +47,8 @@ class Expectations:
 
     def _worse(self, result: PropertyResult) -> list[tuple[Change, CaseResult]]:
         named = {outcome.case.name: outcome for outcome in result.frozen}
-        named |= {SEARCH: outcome for outcome in result.searched if outcome.status == "failed"}
+        if found := [outcome for outcome in result.searched if outcome.status == "failed"]:
+            named[SEARCH] = found[-1]
         return [(change, named[change.case]) for change in self._changes(result) if change.counts]
 
     def _held(self, result: PropertyResult, gate: Gate) -> PropertyResult:

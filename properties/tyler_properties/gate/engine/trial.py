@@ -228,8 +228,10 @@ class CaseResult:
     def failing_call(self) -> Call | None:
         """The call that best shows what went wrong."""
         wrong = [call for call in self.calls if call.wrong and self.fault == "answer"]
+        # What is no answer at all ends the trial, and is what the message speaks of.
+        unusable = [call for call in wrong if call.estimate is None]
         gross = [call for call in wrong if call.residual > GROSS_ERROR]
-        return next(iter([*gross, *wrong, *self.calls[-1:]]), None)
+        return next(iter([*unusable, *gross, *wrong, *self.calls[-1:]]), None)
 
     @property
     def symptom(self) -> tuple[str | None, str]:

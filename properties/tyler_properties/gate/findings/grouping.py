@@ -1,63 +1,59 @@
 """Join the failures that one fault causes."""
 
+import itertools
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
-from tyler_properties.gate.engine.gate import Gate, preference
-from tyler_properties.gate.engine.results import SEVERITIES, Failure, Finding, PropertyResult
+from tyler_properties.gate.engine.gate import preference
+from tyler_properties.gate.engine.results import SEVERITIES, PropertyResult
 from tyler_properties.gate.engine.trial import CaseResult
-from tyler_properties.gate.findings.diagnosis import (
-    DEGENERATE,
+from tyler_properties.gate.findings.diagnosis import diagnose
+from tyler_properties.gate.findings.features import FAR_ROWS
+from tyler_properties.gate.findings.iterates import (
     EARLY,
+)
+from tyler_properties.gate.findings.replication import Panel
+from tyler_properties.gate.findings.rivals import (
+    SINGLE,
+)
+from tyler_properties.gate.findings.symptoms import (
+    DEGENERATE,
     UNCHECKED,
-    Diagnosis,
-    diagnose,
+    Symptom,
     mostly_passes,
 )
-from tyler_properties.gate.findings.rivals import SINGLE
-from tyler_properties.gate.findings.triggers import EVERYWHERE, FAR_ROWS
+from tyler_properties.gate.findings.triggers import EVERYWHERE
 
 # Changes of these sorts also change how many steps an iteration needs.
 _AFFECTING_SPEED = frozenset({"axes", "conditioning", "parameter", EARLY})
-# So many other failures are diagnosed, to see whether a trigger recurs.
-_REPLICATES = 3
 # Iterates that degenerate are ill conditioned, and some rows lie very far out in their metric.
 _DEGENERACY = frozenset({"conditioning", FAR_ROWS})
+_BOUNDARY = "refuses-boundary"
 
 
-@dataclass(frozen=True)
-class _Symptom:
-    """One way in which one property fails."""
-
-    result: PropertyResult
-    outcome: CaseResult
-    diagnosis: Diagnosis
-
-    @property
-    def is_reported(self) -> bool:
-        """Whether this is the failure that the property itself shows."""
-        return self.result.failure is not None and self.outcome is self.result.failure.outcome
-
-
-def _symptoms(gate: Gate, result: PropertyResult) -> Iterator[_Symptom]:
+def _sort(outcome: CaseResult) -> object:
     """A property can fail by two faults. Gross and slight errors are told apart too."""
+    return outcome.symptom, outcome.severity == 2
+
+
+def _symptoms(panel: Panel, result: PropertyResult) -> Iterator[Symptom]:
     assert result.failure is not None
     shown = result.failure.outcome
-    examples = {(shown.symptom, shown.severity == 2): shown}
+    examples = {_sort(shown): shown}
     for outcome in sorted(result.worse or result.failures, key=preference):
-        examples.setdefault((outcome.symptom, outcome.severity == 2), outcome)
+        examples.setdefault(_sort(outcome), outcome)
     for outcome in examples.values():
-        yield _Symptom(result, outcome, diagnose(gate.subject, result, outcome))
+        yield Symptom(result, outcome, diagnose(panel, result, outcome))
 
 
-def _accepts(symptom: _Symptom) -> bool:
+def _accepts(symptom: Symptom) -> bool:
     call = symptom.outcome.failing_call
     return call is not None and call.truth is None
 
 
-def _is_beyond_single(symptom: _Symptom) -> bool:
+def _is_beyond_single(symptom: Symptom) -> bool:
     """Whether its input would overflow or vanish in float32."""
     call = symptom.outcome.failing_call
     if call is None or call.problem is None:
@@ -67,16 +63,16 @@ def _is_beyond_single(symptom: _Symptom) -> bool:
     return bool(((sizes < limits.tiny) | (sizes > limits.max)).any())
 
 
-def _is_degenerate(symptom: _Symptom) -> bool:
+def _is_degenerate(symptom: Symptom) -> bool:
     call = symptom.outcome.failing_call
     return bool(call and call.estimate and np.linalg.cond(call.estimate.factor) ** 2 > DEGENERATE)
 
 
-def _minds_conditioning(symptom: _Symptom) -> bool:
+def _minds_conditioning(symptom: Symptom) -> bool:
     return symptom.diagnosis.severity == "wrong" and bool(symptom.diagnosis.keys & _DEGENERACY)
 
 
-def _keys_of_acceptance(symptom: _Symptom, others: Sequence[_Symptom]) -> frozenset[str]:
+def _keys_of_acceptance(symptom: Symptom, others: Sequence[Symptom]) -> frozenset[str]:
     """Another fault may be why it answers where there is no answer."""
     if any("ridge" in other.diagnosis.keys for other in others):
         return frozenset({"ridge"})
@@ -94,7 +90,7 @@ def _keys_of_acceptance(symptom: _Symptom, others: Sequence[_Symptom]) -> frozen
     return symptom.diagnosis.keys
 
 
-def _keys(symptom: _Symptom, others: Sequence[_Symptom]) -> frozenset[str]:
+def _keys(symptom: Symptom, others: Sequence[Symptom]) -> frozenset[str]:
     """With those of the fault that most likely accounts for it, if it has shown none of its own."""
     own = symptom.diagnosis
     keys = {key for other in others for key in other.diagnosis.keys}
@@ -124,32 +120,112 @@ def _keys(symptom: _Symptom, others: Sequence[_Symptom]) -> frozenset[str]:
     return own.keys or frozenset({"unexplained"})
 
 
-def _groups(symptoms: Sequence[_Symptom]) -> list[list[_Symptom]]:
-    groups: list[tuple[set[str], list[_Symptom]]] = []
+def _groups(symptoms: Sequence[Symptom]) -> list[list[Symptom]]:
+    groups: list[tuple[set[str], list[Symptom]]] = []
     for symptom in symptoms:
         keys, members = set(_keys(symptom, symptoms)), [symptom]
         for group in [group for group in groups if group[0] & keys]:
             groups.remove(group)
             keys, members = keys | group[0], group[1] + members
         groups.append((keys, members))
+    return [members for _, members in groups]
+
+
+def _confirmed(
+    panel: Panel, members: Sequence[Symptom], beside: Sequence[Symptom] = ()
+) -> list[Symptom]:
+    """Diagnosed again, with only what holds for the others too."""
+    critical = panel_of(panel, [*members, *beside])
+    return [replace(m, diagnosis=diagnose(critical, m.result, m.outcome)) for m in members]
+
+
+def panel_of(panel: Panel, members: Sequence[Symptom]) -> Panel:
+    return panel.of(
+        [o for o in m.result.worse or m.result.failures if _sort(o) == _sort(m.outcome)]
+        for m in members
+    )
+
+
+def _is_vague(members: Sequence[Symptom]) -> bool:
+    return all(m.diagnosis.keys <= {EARLY} for m in members) and not _is_explained(members)
+
+
+def _is_mute(members: Sequence[Symptom]) -> bool:
+    """Its answers are wrong, and no experiment says why."""
+    return all(
+        m.diagnosis.cause is None and m.outcome.fault == "answer" and not m.result.prop.topic
+        for m in members
+    )
+
+
+def _is_part_of(panel: Panel, part: Sequence[Symptom], whole: Sequence[Symptom]) -> bool:
+    """They share a cause, or the part has none and nothing sets it apart."""
+    own, others = ({k for m in group for k in m.diagnosis.keys} for group in (part, whole))
+    if (own & others) - {EARLY, UNCHECKED}:
+        return True
+    severities = tuple(lead_of(group).diagnosis.severity for group in (part, whole))
+    is_beside = {m.result.id for m in part} <= {m.result.id for m in whole if m.outcome.error}
+    if severities == ("loose", "wrong") and is_beside:  # It is the beginning of the gross error.
+        return True
+    if severities == ("wrong", "loose"):
+        return False
+    if not _is_mute(part):
+        return _accounts_for(panel, whole, part) and _accounts_for(panel, part, whole)
+    # Any fault that changes the problem may give it an answer, above all on the boundary.
+    if all(_accepts(m) and (mostly_passes(m.result) or m.result.id == _BOUNDARY) for m in part):
+        return any(m.outcome.error and not m.result.prop.topic for m in whole)
+    if _is_mute(whole):
+        return bool({m.outcome.symptom for m in part} & {m.outcome.symptom for m in whole})
+    return _accounts_for(panel, whole, part)
+
+
+def _accounts_for(panel: Panel, group: Sequence[Symptom], other: Sequence[Symptom]) -> bool:
+    """Whether the trigger of one group is also that of the other's wrong answers."""
+    trigger = lead_of(group).diagnosis.trigger
+    if trigger is None or not any(m.outcome.error for m in other):
+        return False
+    return panel_of(panel, other).confirms_where_solvable(trigger.accounts_for)
+
+
+def faults_of(panel: Panel, failed: Iterable[PropertyResult]) -> list[list[Symptom]]:
+    """A first diagnosis sorts the symptoms, and each is then held to the others of its group."""
+    symptoms = [symptom for result in failed for symptom in _symptoms(panel, result)]
+    groups = [_confirmed(panel, members) for members in _groups(symptoms)]
+
+    def join(parts: Sequence[list[Symptom]]) -> None:
+        if len(parts) > 1:
+            groups[:] = [group for group in groups if not any(group is part for part in parts)]
+            groups.append(_confirmed(panel, [member for part in parts for member in part]))
+
+    def part_and_whole() -> Sequence[list[Symptom]]:
+        return next((p for p in itertools.permutations(groups, 2) if _is_part_of(panel, *p)), ())
+
+    while pair := part_and_whole():
+        join(pair)
     # What has shown nothing, or only a slight error, is no reason to claim a further fault.
-    vague = [g for g in groups if g[0] <= {"unexplained", EARLY} and not _is_explained(g[1])]
-    wrong = [g for g in groups if g not in vague and any(m.outcome.error for m in g[1])]
-    if len(wrong) == 1:
-        wrong[0][1].extend(member for group in vague for member in group[1])
-        groups = [group for group in groups if group not in vague]
+    vague = [group for group in groups if _is_vague(group)]
+    wrong = [g for g in groups if not _is_vague(g) and any(m.outcome.error for m in g)]
+    join(vague + wrong if len(wrong) == 1 and vague else vague)
     # An iteration has one tolerance, wherever it shows.
-    loose = [g for g in groups if all(m.diagnosis.severity == "loose" for m in g[1])]
-    loose = [g for g in loose if UNCHECKED not in g[0]]
-    joined = [member for _, members in loose for member in members]
-    return [members for members in (*(g[1] for g in groups if g not in loose), joined) if members]
+    loose = [g for g in groups if all(m.diagnosis.severity == "loose" for m in g)]
+    join([g for g in loose if not any(UNCHECKED in m.diagnosis.keys for m in g)])
+    # Answers that are wrong for no known reason may be why it answers where it should not.
+    mute = [member for group in groups if _is_mute(group) for member in group]
+    return [
+        _confirmed(panel, group, mute) if mute and all(map(_accepts, group)) else group
+        for group in groups
+    ]
 
 
-def _is_explained(members: Iterable[_Symptom]) -> bool:
+def _is_explained(members: Iterable[Symptom]) -> bool:
     return any(m.diagnosis.is_explained or EVERYWHERE in m.diagnosis.keys for m in members)
 
 
-def _rank(symptom: _Symptom) -> tuple[int, ...]:
+def lead_of(members: Iterable[Symptom]) -> Symptom:
+    return min(members, key=_rank)
+
+
+def _rank(symptom: Symptom) -> tuple[int, ...]:
     """Most serious, best understood, on ordinary data, and smallest."""
     diagnosis, outcome = symptom.diagnosis, symptom.outcome
     return (
@@ -163,62 +239,3 @@ def _rank(symptom: _Symptom) -> tuple[int, ...]:
         outcome.hard,
         outcome.case.x.size,
     )
-
-
-def _with_cause(failure: Failure, diagnosis: Diagnosis) -> Failure:
-    return replace(failure, cause=diagnosis.cause, evidence=diagnosis.evidence)
-
-
-def _recurs(gate: Gate, lead: _Symptom, members: Sequence[_Symptom], key: str) -> bool | None:
-    """Whether half of the failures like this one have that key. None if there are no others."""
-    outcome, own = lead.outcome, lead.diagnosis.keys
-    alike = [o for o in lead.result.failures if o.symptom == outcome.symptom and o is not outcome]
-    smaller = sorted(alike, key=lambda other: other.case.x.size)[: len(alike) // 2 + 1]
-    chosen = smaller[:: max(len(smaller) // _REPLICATES, 1)][:_REPLICATES]
-    found = [diagnose(gate.subject, lead.result, other) for other in chosen]
-    found = found or [member.diagnosis for member in members if member is not lead]
-    agreeing = sum(bool(other.keys & ({key} & own or own)) for other in found)
-    return 2 * agreeing >= len(found) if found else None
-
-
-def _finding(gate: Gate, members: list[_Symptom], *, is_alone: bool) -> Finding:
-    lead = min(members, key=_rank)
-    failure, diagnosis = lead.result.failure, lead.diagnosis
-    if failure is None or not lead.is_reported:
-        failure = gate.smallest(lead.result.prop, [lead.outcome])
-        reduced = diagnose(gate.subject, lead.result, failure.outcome)
-        if reduced.keys == diagnosis.keys:
-            diagnosis = reduced
-        else:  # Reduction has slipped to another fault.
-            failure = gate.smallest(replace(lead.result.prop, reducible=False), [lead.outcome])
-    # What cures one input may be an accident of that input.
-    if diagnosis.cause and diagnosis.doubtful:
-        recurs = _recurs(gate, lead, members, diagnosis.doubtful)
-        if not (is_alone if recurs is None else recurs):
-            diagnosis = replace(diagnosis, cause=None)
-    order = [prop.id for prop in gate.properties]
-    ids = dict.fromkeys([lead.result.id, *sorted({m.result.id for m in members}, key=order.index)])
-    outcomes = tuple(member.outcome for member in members)
-    return Finding(lead.diagnosis.severity, tuple(ids), _with_cause(failure, diagnosis), outcomes)
-
-
-def _urgency(finding: Finding) -> tuple[int, int, int]:
-    outcome = finding.failure.outcome
-    return SEVERITIES.index(finding.severity), -outcome.severity, outcome.case.x.size
-
-
-def with_findings(
-    gate: Gate, results: Sequence[PropertyResult]
-) -> tuple[tuple[PropertyResult, ...], tuple[Finding, ...]]:
-    """The results, with a cause for each failure that has one, and the findings."""
-    failed = (result for result in results if result.status == "failed" and result.failure)
-    symptoms = [symptom for result in failed for symptom in _symptoms(gate, result)]
-    diagnosed = {
-        s.result.id: replace(s.result, failure=_with_cause(s.result.failure, s.diagnosis))
-        for s in symptoms
-        if s.is_reported and s.result.failure
-    }
-    groups = _groups(symptoms)
-    findings = [_finding(gate, members, is_alone=len(groups) == 1) for members in groups]
-    findings.sort(key=_urgency)
-    return tuple(diagnosed.get(result.id, result) for result in results), tuple(findings)

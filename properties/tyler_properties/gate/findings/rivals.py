@@ -1,16 +1,26 @@
 """Explain a wrong answer by finding the problem that it is the right answer to."""
 
 import contextlib
+import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
+from scipy.optimize import minimize_scalar
 
-from tyler_core.geometry import cholesky_factor
-from tyler_core.linalg import Array, adjoint, hermitian_part, scatter, unit_rows
+from tyler_core.geometry import factor_log_ratios
+from tyler_core.linalg import Array, adjoint
 from tyler_properties.gate.catalogue.truth import truth_of
 from tyler_properties.gate.engine.measurement import NotJudgedError
-from tyler_properties.gate.engine.trial import Call, Subject
+from tyler_properties.gate.engine.trial import Call
+from tyler_properties.gate.findings.explanation import (
+    CONVINCING,
+    SAME,
+    Explanation,
+    distance,
+    explainer,
+    problem_and_answer,
+)
 from tyler_properties.gate.precision import PRECISIONS
 from tyler_properties.kinds import (
     Case,
@@ -23,17 +33,9 @@ from tyler_properties.kinds import (
 )
 from tyler_properties.text import count
 
-# A rival explains an answer if it fits this many times better than the declared equation does.
-_CONVINCING = 300
-# Another equation's answer can lie near an early iterate by chance, but not this near.
-_SAME = 1e-5
-_FEW_STEPS, _MOST_STEPS = 8, 1000
+SINGLE = "single"
 _LEAST_RIDGE = 2e-13  # Less is the rounding of a singular matrix.
 _TINY_WEIGHT = 1e-4
-_MOST_WORK = 2e7  # n p² times steps
-
-SINGLE, CAST, FACTOR = "single", "cast", "factor"
-SHORTCUT, CONVENTION = "shortcut: ", "convention: "
 _THROUGH_SINGLE = (
     "Its answer has passed through float32. If that is meant, declare precision = 'float32'."
 )
@@ -42,37 +44,63 @@ _BLOCKS = (10, 16, 20, 32, 50, 64, 100, 128, 200, 250, 256, 500, 512, 1000, 1024
 _LARGE_BLOCKS = (4096, 5000, 8192, 10_000, 16_384, 20_000, 32_768, 50_000, 65_535, 65_536)
 
 
-@dataclass(frozen=True)
-class Explanation:
-    """`key` is equal for explanations that point to one fault."""
-
-    key: str
-    cause: str
-    steps: int | None = None  # Of the textbook iteration, if that is what the answer is.
-
-
-def explain(subject: Subject, call: Call) -> Explanation | None:
-    kind, problem, estimate = subject.kind, call.problem, call.estimate
-    if problem is None or estimate is None or not kind.equation:
-        return None
-    error = min(call.residual, 1.0) if np.isfinite(call.residual) else 1.0
-    # Data with no answer let anything have a small residual, so there only a tight fit counts.
-    fits = error / _CONVINCING if call.truth else min(error / _CONVINCING, 1e-6)
-    for shortcut, cause in _shortcuts(kind, problem):
-        if _distance(kind, estimate, shortcut) < fits and _is_as_far_off(kind, call, shortcut):
-            # One target's diagonal start can match any of ours, depending on the data.
-            is_diagonal = not np.tril(shortcut.factor, -1).any()
-            return Explanation(SHORTCUT + ("diagonal" if is_diagonal else cause), cause)
+@explainer
+def as_single(kind: Kind, call: Call, fits: float) -> Iterator[Explanation]:
     if _is_rounded_to_single(kind, call):
-        return Explanation(SINGLE, _THROUGH_SINGLE)
-    if call.truth and (iterate := _as_iterate(kind, call, error)):
-        return iterate
+        yield Explanation(SINGLE, _THROUGH_SINGLE)
+
+
+@explainer
+def as_rival(kind: Kind, call: Call, fits: float) -> Iterator[Explanation]:
+    problem, _ = problem_and_answer(call)
     for key, rival in _other_problems(kind, problem, is_solvable=call.truth is not None):
+        if _solves(rival, call, fits):
+            # How many of the shortest or longest rows it loses depends on the data.
+            claim = re.sub(r"(shortest|longest) .*", r"\1", rival.description)
+            yield Explanation(key, f"It solves {rival.description}.", claim)
+
+
+def _solves(rival: Rival, call: Call, fits: float) -> bool:
+    _, answer = problem_and_answer(call)
+    with contextlib.suppress(ValueError):
+        residual = rival.residual(call.values)
+        return residual < fits <= call.residual / CONVINCING and _is_near(rival, answer)
+    return False
+
+
+@explainer
+def as_other_parameter(kind: Kind, call: Call, fits: float) -> Iterator[Explanation]:
+    """With one column there is one equation, which some value of a parameter is sure to meet."""
+    problem, answer = problem_and_answer(call)
+    numbers = (parameter for parameter in kind.parameters if isinstance(parameter, Number))
+    for number in numbers if call.truth and problem.p > 1 else ():
+        value = _best_value(kind, number, problem, answer)
+        how = f"with {value:.3g} in place of {number.name} = {problem.arguments[number.name]:g}"
+        other = problem.with_arguments(**{number.name: np.array(value)})
+        is_apart = not np.isclose(value, problem.arguments[number.name], rtol=0.01, atol=0)
+        if is_apart and _solves(Rival(how, kind, other), call, fits):
+            given = (problem.x.shape, float(problem.arguments[number.name]))
+            cause = f"It solves the equation {how}."
+            yield Explanation("parameter", cause, number.name, fitted=(given, value))
+
+
+def _best_value(kind: Kind, number: Number, problem: Case, answer: FactoredEstimate) -> float:
+    """The value of a parameter for which the answer has the least residual."""
+
+    def misfit(value: float) -> float:
         with contextlib.suppress(ValueError):
-            residual = rival.residual(call.values)
-            if residual < fits <= call.residual / _CONVINCING and _is_near(rival, estimate):
-                return Explanation(key, f"It solves {rival.description}.")
-    return _as_multiple(kind, call, fits) or _as_ridged(kind, problem, estimate, fits)
+            other = problem.with_arguments(**{number.name: np.array(value)})
+            return float(np.nan_to_num(kind.residual(other, answer) ** 2, nan=np.inf))
+        return np.inf
+
+    low, high = number.limits
+    near = problem.arguments[number.name] * np.array([0.25, 0.5, 2, 4])
+    tried = np.r_[low, number.values, near, np.geomspace(1e-6, 0.1, 6), np.linspace(0.2, 1, 9)]
+    grid = np.unique(tried.clip(low, high).round(12))
+    best = int(np.argmin([misfit(value) for value in grid]))
+    bounds = grid[max(best - 1, 0)], grid[min(best + 1, len(grid) - 1)]
+    found = minimize_scalar(misfit, bounds=bounds, options={"xatol": 1e-9 * bounds[1]})
+    return float(min(grid[best], found.x, key=misfit))
 
 
 def _is_rounded_to_single(kind: Kind, call: Call) -> bool:
@@ -87,92 +115,12 @@ def _is_rounded_to_single(kind: Kind, call: Call) -> bool:
     return call.residual <= kind.floor(call.problem, call.truth, PRECISIONS["float32"].roundoff)
 
 
-def _is_as_far_off(kind: Kind, call: Call, estimate: FactoredEstimate) -> bool:
-    """The distance may leave out part of the answer, which the residual does not."""
-    if call.truth is None or call.problem is None or not np.isfinite(call.residual):
-        return True
-    return abs(kind.residual(call.problem, estimate) - call.residual) < 0.1 * call.residual
-
-
 def _is_near(rival: Rival, estimate: FactoredEstimate) -> bool:
     """Many matrices come close to solving an equation that is flat, here or further out."""
     with contextlib.suppress(NotJudgedError):
         truth = truth_of(rival.kind, replace(rival.case, truth=None))
         solution = FactoredEstimate(truth.factor * rival.scale**0.5)
-        return truth.gap > 1 / _CONVINCING and _distance(rival.kind, estimate, solution) < 1
-    return False
-
-
-def _distance(kind: Kind, first: FactoredEstimate, second: FactoredEstimate) -> float:
-    try:
-        return kind.distance(first.factor, second.factor)
-    except ValueError:  # A rival may be singular or overflow.
-        return np.inf
-
-
-def _starts(kind: Kind, problem: Case) -> Iterator[tuple[str, FactoredEstimate]]:
-    """Where iterations usually begin."""
-    center = problem.x.mean(axis=0) if "center" in kind.outputs else None
-    if not isinstance(kind, ScatterKind):
-        with contextlib.suppress(ValueError):
-            yield "the identity", kind.read([np.eye(shape[0]) for shape in kind.shapes(problem)])
-        return
-    yield "the identity", FactoredEstimate(np.eye(problem.p), center)
-    if not np.isfinite(problem.x).all() or not problem.x.any():
-        return
-    with contextlib.suppress(ValueError):
-        rows, weights = kind.terms(problem, center)
-        size = np.abs(rows).max()
-        weighted = rows / size * np.sqrt(weights)[:, None]
-        matrices = {
-            "the sample covariance": scatter(weighted),
-            "the covariance of the rows at unit length": scatter(
-                unit_rows(rows) * weights[:, None] ** 0.5
-            ),
-            "the squared medians": np.diag(np.median(np.abs(rows / size), axis=0) ** 2),
-            "the variances": np.diag(scatter(weighted).diagonal()),
-        }
-        for name, matrix in matrices.items():
-            with contextlib.suppress(ValueError):
-                factor = cholesky_factor(hermitian_part(matrix))
-                yield name, FactoredEstimate(factor * size if kind.has_scale else factor, center)
-
-
-def _shortcuts(kind: Kind, problem: Case) -> Iterator[tuple[FactoredEstimate, str]]:
-    if problem.p > 1:
-        for name, start in _starts(kind, problem):
-            yield start, f"It returns {name}, as if it had not iterated at all."
-
-
-def _as_iterate(kind: Kind, call: Call, error: float) -> Explanation | None:
-    problem, answer = call.problem, call.estimate
-    assert problem is not None
-    assert answer is not None
-    work = len(kind.spread(problem, call.truth)) * problem.p**2 if call.truth else np.inf
-    for _, estimate in _starts(kind, problem):
-        with contextlib.suppress(ValueError, NotImplementedError):
-            for steps in range(1, int(np.clip(_MOST_WORK / work, 3, _MOST_STEPS)) + 1):
-                estimate = kind.step(problem, estimate)
-                is_near = _distance(kind, answer, estimate) < min(error / _CONVINCING, _SAME)
-                if is_near and _is_as_far_off(kind, call, estimate):
-                    cause = f"the textbook iteration after {count(steps, 'step')}"
-                    return Explanation("early", f"It stops too early: this is {cause}.", steps)
-                if steps % 4 == 0 and kind.residual(problem, estimate) < error / 4:
-                    break
-    return None
-
-
-def is_like_a_late_iterate(kind: Kind, call: Call) -> bool:
-    """Whether it beats the first few steps, and one more step gains as little as it would then."""
-    problem, answer = call.problem, call.estimate
-    assert problem is not None
-    assert answer is not None
-    with contextlib.suppress(ValueError, NotImplementedError, StopIteration):
-        _, early = next(_starts(kind, problem))
-        for _ in range(_FEW_STEPS):
-            early = kind.step(problem, early)
-        following = kind.residual(problem, kind.step(problem, answer))
-        return call.residual / 2 < following and call.residual < kind.residual(problem, early)
+        return truth.gap > 1 / CONVINCING and distance(rival.kind, estimate, solution) < 1
     return False
 
 
@@ -182,7 +130,7 @@ def _other_problems(kind: Kind, case: Case, *, is_solvable: bool) -> Iterator[tu
 
     x, n = case.x, len(case.x)
     if is_solvable:
-        yield from ((CONVENTION + own.description, own) for own in kind.rivals(case))
+        yield from ((own.description, own) for own in kind.rivals(case))
     if not np.isfinite(x).all():
         finite = np.flatnonzero(np.isfinite(x.reshape(n, -1)).all(axis=1))
         yield rival("non-finite", "without the row that is not finite", case.with_rows(finite))
@@ -197,12 +145,17 @@ def _other_problems(kind: Kind, case: Case, *, is_solvable: bool) -> Iterator[tu
     yield rival("ties", "with repeated rows counted once", case.with_rows(distinct))
     for how, rows in _subsets(n):
         yield rival("rows", how, case.with_rows(rows))
-    # With one column there is one equation, which some value of a parameter is likely to meet.
-    for how, other in _other_arguments(kind, case) if is_solvable and case.p > 1 else ():
-        yield rival("parameter", how, other)
+    if kind.weights and is_solvable and case.p > 1:
+        for how, weights in _other_weights(kind.weights, case.arguments[kind.weights]):
+            yield rival("parameter", f"with {how}", case.with_arguments(**{kind.weights: weights}))
     flat = x.reshape(n, -1)
-    order = np.argsort(np.abs(flat).max(axis=1), kind="stable")
-    for k in range(1, min(n - case.p, 4) if is_solvable else 0):
+    order = np.argsort(sizes := np.abs(flat).max(axis=1), kind="stable")
+    below_gap = (
+        1 + int(np.nan_to_num(np.diff(np.log(sizes[order])), posinf=0).argmax()) if n > 1 else 1
+    )
+    for k in sorted({1, 2, 3, below_gap, n - below_gap}) if is_solvable else ():
+        if not 0 < k < n - case.p:
+            continue
         some = count(k, "row").removeprefix("1 ")
         yield rival("magnitude", f"without the shortest {some}", case.with_rows(order[k:]))
         yield rival("magnitude", f"without the longest {some}", case.with_rows(order[:-k]))
@@ -213,7 +166,7 @@ def _other_problems(kind: Kind, case: Case, *, is_solvable: bool) -> Iterator[tu
         yield rival("complex", "for the real part of the data", case.with_x(x.real))
         yield rival("complex", "for the conjugate of the data", case.with_x(x.conj()))
     else:
-        yield rival(CAST, "for the data cut to whole numbers", case.with_x(np.trunc(x)))
+        yield rival("cast", "for the data cut to whole numbers", case.with_x(np.trunc(x)))
         single = x.astype(np.float32).astype(float)
         yield rival(SINGLE, "for the data rounded to float32", case.with_x(single))
 
@@ -227,68 +180,90 @@ def _subsets(n: int) -> Iterator[tuple[str, Array]]:
     for size in (size for size in (*_BLOCKS, *_LARGE_BLOCKS)[::-1] if size < n):
         yield f"for the first {size:,} rows alone", rows[:size]
         yield f"for the last {size:,} rows alone", rows[-size:]
-        if n % size and n > 2 * size:
+        if n % size:
             yield f"without the rows after the last full block of {size:,}", rows[: n - n % size]
     for stride in range(2, min(n // 8, 6)):
         yield f"for one row in every {stride}", rows[::stride]
 
 
-def _other_arguments(kind: Kind, case: Case) -> Iterator[tuple[str, Case]]:
-    for parameter in kind.parameters:
-        name, value = parameter.name, case.arguments[parameter.name]
-        others = {f"the square of {name}": value**2, f"the square root of {name}": np.sqrt(value)}
-        if isinstance(parameter, Number):
-            others |= {f"half of {name}": value / 2, f"twice {name}": 2 * value}
-            fixed = sorted({*parameter.values, 0.1, 0.99, 1e-2, 1e-3, 1e-4, 1e-6})
-            others |= {f"{v:g} in place of {name} = {value:g}": np.array(v) for v in fixed}
-        else:
-            # First, since squaring all but removes tiny weights too.
-            pruned = np.where(value < _TINY_WEIGHT * value.max(), 0, value)
-            others = {f"tiny {name} taken as zero": pruned, **others}
-            others |= {
-                f"all {name} equal": np.ones_like(value),
-                f"all nonzero {name} equal": np.sign(value),
-                f"{name} rounded to whole numbers": np.round(value),
-                f"{name} cut to whole numbers": np.trunc(value),
-                f"the inverse of {name}": np.sign(value) / np.where(value > 0, value, 1),
-                f"{name} in reverse order": value[::-1],
-                f"{name} of zero taken as one": np.where(value > 0, value, 1),
-            }
-        for how, other in others.items():
-            yield f"with {how}", case.with_arguments(**{name: other})
+def _other_weights(name: str, weights: Array) -> Iterator[tuple[str, Array]]:
+    nonzero = np.where(weights > 0, weights, 1)
+    # First, since squaring all but removes tiny weights too.
+    yield f"tiny {name} taken as zero", np.where(weights < _TINY_WEIGHT * weights.max(), 0, weights)
+    yield f"the square of {name}", weights**2
+    yield f"the square root of {name}", np.sqrt(weights)
+    yield f"all {name} equal", np.ones_like(weights)
+    yield f"all nonzero {name} equal", np.sign(weights)
+    yield f"{name} rounded to whole numbers", np.round(weights)
+    yield f"{name} cut to whole numbers", np.trunc(weights)
+    yield f"the inverse of {name}", np.sign(weights) / nonzero
+    yield f"{name} in reverse order", weights[::-1]
+    yield f"{name} of zero taken as one", nonzero
 
 
-def _as_multiple(kind: Kind, call: Call, fits: float) -> Explanation | None:
+@explainer
+def as_multiple(kind: Kind, call: Call, fits: float) -> Iterator[Explanation]:
     """The answer would solve the equation if one side had a constant factor."""
-    problem, answer = call.problem, call.estimate
-    if not (isinstance(kind, ScatterKind) and kind.has_scale and call.truth and problem and answer):
-        return None
+    problem, answer = problem_and_answer(call)
+    if not (isinstance(kind, ScatterKind) and kind.has_scale and call.truth and problem.p > 1):
+        return
     with contextlib.suppress(ValueError):
         step = kind.moment_at(problem, answer)
         factor = problem.p / np.trace(step).real
         is_all = abs(factor - 1) > fits > np.linalg.norm(factor * step - np.eye(problem.p))
         # An iteration that is stopped early leaves a smaller error in the scale.
-        if problem.p > 1 and is_all and abs(factor - 1) > 1 / _CONVINCING:
-            cause = f"A constant is off: the answer is {factor:.4g} times its own next step."
-            return Explanation(FACTOR, cause)
-    return None
+        if is_all and abs(factor - 1) > 1 / CONVINCING:
+            cause = f"A factor is off: this answer is {factor:.4g} times its own next step."
+            yield Explanation("factor", cause)
 
 
-def _as_ridged(
-    kind: Kind, problem: Case, answer: FactoredEstimate, fits: float
-) -> Explanation | None:
+@explainer
+def as_rescaled(kind: Kind, call: Call, fits: float) -> Iterator[Explanation]:
+    problem, answer = problem_and_answer(call)
+    if kind.has_scale and call.truth and problem.p > 1:
+        with contextlib.suppress(ValueError):
+            scale = np.exp(factor_log_ratios(answer.factor, call.truth.factor).mean())
+            if abs(scale - 1) > 1 / CONVINCING and _solves(
+                Rival("", kind, problem, scale), call, fits
+            ):
+                cause = f"It solves the equation, and then rescales, here by {scale:.4g}."
+                yield Explanation("factor", cause, "afterwards")
+
+
+@explainer
+def as_other_center(kind: Kind, call: Call, fits: float) -> Iterator[Explanation]:
+    problem, answer = problem_and_answer(call)
+    if answer.center is None or call.truth is None or call.truth.center is None:
+        return
+    x = problem.x
+    points = {
+        "the origin": np.zeros((1, problem.p)),
+        "the mean of the rows": x.mean(axis=0, keepdims=True),
+        "the median of each column": np.median(x.real, axis=0, keepdims=True),
+        "one of the rows": x,
+    }
+    error = np.linalg.norm(np.linalg.solve(call.truth.factor, answer.center - call.truth.center))
+    for name, point in points.items():
+        offsets = np.linalg.solve(call.truth.factor, (point - answer.center).T)
+        if np.linalg.norm(offsets, axis=0).min() < SAME * error and error > fits:
+            yield Explanation("center", f"Its centre stays at {name}.", name)
+
+
+@explainer
+def as_ridged(kind: Kind, call: Call, fits: float) -> Iterator[Explanation]:
     """The best fit of the answer by its own next step plus a multiple of a diagonal matrix."""
+    problem, answer = problem_and_answer(call)
     if not isinstance(kind, ScatterKind) or problem.p == 1 or not np.isfinite(problem.x).all():
-        return None
+        return
     if kind.ridge(**kind.scalars(problem)):  # Any error in its other term would look like more.
-        return None
+        return
     with contextlib.suppress(ValueError):
         factor = answer.factor / np.abs(answer.factor).max()
         root = np.linalg.inv(factor)
         step = kind.moment_at(problem, answer)
-        is_settled = np.linalg.norm(step - np.eye(problem.p)) < fits * _CONVINCING / 2
+        is_settled = np.linalg.norm(step - np.eye(problem.p)) < fits * CONVINCING / 2
         if answer.center is not None and is_settled:  # The error lies in the centre.
-            return None
+            return
         variances = np.diag((factor @ adjoint(factor)).diagonal())
         for name, target in (("the identity", np.eye(problem.p)), ("its diagonal", variances)):
             ridge = root @ target @ adjoint(root)
@@ -298,10 +273,10 @@ def _as_ridged(
             left = np.linalg.norm(terms @ [own, added] - np.eye(problem.p).ravel())
             size = (added / own).real / np.linalg.norm(ridge)
             # In the plane the fit has one equation to spare, which a gross fault may meet.
-            largest = _CONVINCING if problem.p > 2 else 0.05
-            least_own = 1 / _CONVINCING if problem.p > 2 else 0.5
+            largest = CONVINCING if problem.p > 2 else 0.05
+            least_own = 1 / CONVINCING if problem.p > 2 else 0.5
             is_needed = np.linalg.norm(own * step - np.eye(problem.p)) > fits
             if _LEAST_RIDGE < size < largest and own.real > least_own and is_needed and left < fits:
-                how = f"its own next step plus {size:.1e} times {name}"
-                return Explanation("ridge", f"It adds a ridge or shrinks: the answer is {how}.")
-    return None
+                units = np.abs(answer.factor).max() ** 2 if name == "the identity" else 1
+                how = f"by about {size * own.real * units:.0e} times {name}"
+                yield Explanation("ridge", f"It adds a ridge or shrinks, {how}.")

@@ -1,33 +1,30 @@
-"""Find what makes a failure come and go, by putting changed inputs to the target."""
+"""What makes a failure come and go: the form of the call, a parameter, a size or a feature."""
 
 import bisect
-import contextlib
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
-from functools import partial
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from tyler_core.linalg import Array, log_lengths, unit_rows
-from tyler_properties import families
-from tyler_properties.gate.catalogue import cases, centers
-from tyler_properties.gate.catalogue.asking import INTEGER_PARAMETERS, is_right
-from tyler_properties.gate.catalogue.transformations import mapped, shifted
+from tyler_core.linalg import Array
+from tyler_properties.gate.catalogue import cases
+from tyler_properties.gate.catalogue.asking import INTEGER_PARAMETERS
 from tyler_properties.gate.catalogue.truth import SLOW_GAP
-from tyler_properties.gate.engine.trial import Call, CaseResult, Property, Subject, judge
+from tyler_properties.gate.engine.trial import CaseResult
+from tyler_properties.gate.findings.experiment import CLEAR, SEEDS, SLIGHT_ERROR, Experiment
+from tyler_properties.gate.findings.features import Feature, features_of, under
 from tyler_properties.gate.settings import DTYPES
-from tyler_properties.kinds import Case, Kind, Symmetry
+from tyler_properties.kinds import Case, Kind
 from tyler_properties.kinds.built_in.covariance import BROKEN_DOWN
-
-# A change ends a failure only if it also cuts the error by this factor. Less may be luck.
-_CLEAR = 30
-# A ratio of sizes that no implementation has reason to mind.
-_UNREMARKABLE = 16
+from tyler_properties.text import count
 
 # A change of units this slight stirs the rounding, and leaves every feature of the data.
 _STIR = 1e-3
+_MANY = 301  # rows
 
-EVERYWHERE, FAR_ROWS = "everywhere", "far-rows"
+EVERYWHERE, SLOW = "everywhere", "slow"
+
+_Sized = Callable[[int, int], Case]  # Plain data, from a size and a seed.
 
 
 @dataclass(frozen=True)
@@ -35,234 +32,88 @@ class Trigger:
     """`key` is equal for triggers that point to one fault."""
 
     key: str
-    observation: str | None = None
+    observation: str | None
+    accounts_for: Callable[[Experiment], bool] = field(repr=False)  # Another failure, that is.
+    planted: CaseResult | None = None  # The failure of plain data that were given the trigger.
 
 
-class Experiment:
-    """On one failing call."""
+def triggers_of(experiment: Experiment) -> Iterator[Trigger]:
+    """The likeliest first. Any of them may be an accident of this input."""
+    if experiment.persists(experiment.plainest):
+        yield from _on_plain_data(experiment)
+        return
+    if experiment.call.truth and (trigger := _by_form(experiment)):
+        yield trigger
+        return
+    twin = experiment.twin
+    if experiment.persists(alike := experiment.attempt(twin)):
+        # More rows only make a bias easier to see.
+        if experiment.kind.equation or (alike.error or np.inf) >= BROKEN_DOWN:
+            yield from _by_field(experiment, twin)
+            yield from _by_size(experiment, len(twin.x), twin.p)
+            yield from _by_arguments(experiment, twin)
+    elif experiment.call.truth:
+        yield from _by_features(experiment)
+        yield from _by_arguments(experiment, experiment.problem)
+        yield from _by_gap(experiment, alike)
 
-    def __init__(self, subject: Subject, call: Call) -> None:
-        assert call.problem is not None
-        assert call.data is not None
-        self.kind, self.call, self.problem = subject.kind, call, call.problem
-        self.subject = replace(subject, settings=replace(subject.settings, tier="all", strict=True))
-        if call.request.function != "fit":
-            self.subject = replace(self.subject, function=call.request.function)
-        dtype = call.request.arguments["x"].real.dtype.name
-        is_usual = dtype == subject.settings.precision or not subject.takes("float32")
-        is_usual = is_usual and "int" not in dtype
-        self.form = call.request.layout if is_usual or dtype not in DTYPES else dtype
-        if any(a.ndim == 0 and a.dtype == np.int64 for a in call.request.arguments.values()):
-            self.form = INTEGER_PARAMETERS
-        self.is_raw = not np.array_equal(
-            call.data.x, centers.mirrored(call.problem, centers.declared_center(subject)).x, True
-        )
-        self.error = call.residual if call.truth and call.estimate else np.inf
-        self._background = 0.0
 
-    def attempt(self, case: Case, form: str = "C", *, raw: bool = False) -> CaseResult:
-        probe = Property(
-            id="",
-            statement="",
-            measure=lambda trial, case: [is_right(trial, case, form, raw=raw)],
-            frozen=list,
-        )
-        return judge(probe, replace(case, tier="core"), self.subject)
+def _on_plain_data(experiment: Experiment) -> Iterator[Trigger]:
+    """Even those have uneven weights, few rows and three columns."""
+    if experiment.kind.weights:
+        by_weights = _by_arguments(experiment, experiment.problem)
+        yield from (replace(trigger, key=EVERYWHERE) for trigger in by_weights)
+    if experiment.kind.equation and experiment.problem.x.ndim == 2:
+        n, p = experiment.plainest.case.x.shape
+        if experiment.attempt(experiment.plain(_MANY, p)).status == "passed":
+            yield _by_few_rows(experiment, EVERYWHERE, n, _MANY, p)
+        if experiment.attempt(experiment.plain(n, p - 1)).status == "passed":
+            yield replace(_by_columns(experiment, p - 1, n, p), key=EVERYWHERE)
+    yield Trigger(EVERYWHERE, None, lambda _: True)
 
-    def is_cured(self, outcome: CaseResult) -> bool:
-        """A fault that is everywhere may remain, but no more than that."""
-        if outcome.error is None or not outcome.calls or outcome.calls[-1].estimate is None:
-            return False
-        no_worse = outcome.status == "passed" or outcome.error < 10 * self._background
-        return no_worse and outcome.error < self.error / _CLEAR
 
-    def persists(self, outcome: CaseResult) -> bool:
-        if outcome.status != "failed":
-            return False
-        if outcome.error is None:
-            is_asymmetric = bool(outcome.calls) and outcome.calls[-1].estimate is not None
-            return is_asymmetric or self.call.estimate is None or self.call.truth is None
-        return not outcome.error < min(self.error, 1) / _CLEAR
-
-    def again(self) -> CaseResult:
-        assert self.call.data is not None
-        case = self.call.data if self.is_raw else self.problem
-        return self.attempt(case, self.form, raw=self.is_raw)
-
-    def ignores_row_order(self) -> bool:
-        order = np.roll(np.arange(len(self.problem.x)), len(self.problem.x) // 2)
-        shuffled = replace(self.problem.with_rows(order), truth=self.problem.truth)
-        calls, before = self.attempt(shuffled, self.form).calls, self.call.estimate
-        if not (calls and calls[-1].estimate and before):
-            return False
-        return self.kind.distance(calls[-1].estimate.factor, before.factor) < self.error / _CLEAR
-
-    def plain(self, n: int, p: int, *, like: Case | None = None) -> Case:
-        """Unremarkable data of about that size, with the parameters of `like` or usual ones."""
-        is_complex = like is not None and np.iscomplexobj(like.x)
-        case = self.kind.draw(n, p, 5, condition=2, df=None, is_complex=is_complex)
-        if len(case.x) < n and not is_complex:  # The kind keeps its random data small.
-            with contextlib.suppress(ValueError):  # Not every n below p² can be built.
-                case = self.kind.build(n, p, 5)
-        case = cases.usual(self.kind, [case])[0]
-        given = {} if like is None else like.arguments
-        sized = {k: np.resize(a, len(case.x)) if a.ndim else a for k, a in given.items()}
-        return case.with_arguments(**sized)
-
-    def trigger(self) -> Trigger | None:
-        problem, n, p = self.problem, len(self.problem.x), self.problem.p
-        smallest = self.attempt(self.plain(24, max(3, self.subject.settings.min_dimension)))
-        if self.persists(smallest):
-            return Trigger(EVERYWHERE)
-        self._background = smallest.error or 0.0
-        # Then no size can be called right, though some are less wrong.
-        is_all_off = (
-            smallest.status == "failed" and self._background > min(self.error, 1) / _CLEAR**2
-        )
-        if self.call.truth and (trigger := self._by_form()):
-            return trigger
-        twin = self.plain(max(n, p + 1), p, like=problem)
-        if self.persists(alike := self.attempt(twin)):
-            if not self.kind.equation and (alike.error or np.inf) < BROKEN_DOWN:
-                return None  # More rows only make a bias easier to see.
-            if trigger := self._by_call(twin):
-                return trigger
-            trigger = self._by_size(len(twin.x), p)
-            return Trigger(trigger.key) if trigger and is_all_off else trigger
-        trigger = self._by_values() if self.call.truth else None
-        # Slowness is blamed only for want of anything else, and this size fails even when quick.
-        is_size_wrong = alike.status == "failed" and smallest.status == "passed"
-        if trigger and trigger.key == "slow" and is_size_wrong and self.call.estimate is None:
-            return self._by_size(len(twin.x), p) or trigger
-        if trigger and trigger.key == "slow" and not self.is_cured(alike):
-            return Trigger("slow")  # The quicker data fared little better.
-        return trigger
-
-    def _by_form(self) -> Trigger | None:
-        if self.form != "C" and self.is_cured(self.attempt(self.problem)):
-            if self.form == INTEGER_PARAMETERS:
-                return Trigger("dtype", "It is right if the parameter is passed as a float.")
-            key = "layout" if self.form not in DTYPES else "dtype"
-            form = {"F": "column-major"}.get(self.form, self.form)
-            what = f"It fails on {form} input, and not on the same numbers in a plain array."
-            return Trigger("mutation" if self.form == "read-only" else key, what)
-        if self.is_raw and self.is_cured(self.attempt(self.problem)):
-            return Trigger("centring", "It is right once the data are centred beforehand.")
+def _by_form(experiment: Experiment) -> Trigger | None:
+    form = experiment.form
+    if (form == "C" and not experiment.is_raw) or not experiment.all_cure([experiment.problem]):
         return None
+    if form == INTEGER_PARAMETERS:
+        key, what = "dtype", "It is right if the parameter is passed as a float."
+    elif form == "C":
+        key, what = "centring", "It is right once the data are centred beforehand."
+    else:
+        key = "mutation" if form == "read-only" else "dtype" if form in DTYPES else "layout"
+        name = {"F": "column-major"}.get(form, form)
+        what = f"It fails on {name} input, and not on the same numbers in a plain array."
+    return Trigger(key, what, lambda other: other.all_cure([other.problem]))
 
-    def _by_call(self, twin: Case) -> Trigger | None:
-        """Plain data of this size fail too, so the values of the data are not to blame."""
-        real = self.plain(len(twin.x), twin.p).with_arguments(**twin.arguments)
-        if np.iscomplexobj(twin.x) and self.is_cured(self.attempt(real)):
-            return Trigger("complex", "It fails on complex data, and not on real data like them.")
-        return self._by_arguments(twin)
 
-    def _by_arguments(self, case: Case) -> Trigger | None:
-        for name, value in case.arguments.items():
-            for how, other in _other_values(self.kind, case, name):
-                if not np.array_equal(value, other):
-                    changed = case.with_arguments(**{name: other})
-                    truth = None if case.x.size < 5000 else case.truth
-                    if self.is_cured(self.attempt(replace(changed, truth=truth))):
-                        return Trigger("parameter", f"The failure goes when {how}.")
-        return None
+def _by_field(experiment: Experiment, twin: Case) -> Iterator[Trigger]:
+    real = experiment.plain(len(twin.x), twin.p).with_arguments(**twin.arguments)
+    if np.iscomplexobj(twin.x) and experiment.all_cure([real]):
+        what = "It fails on complex data, and not on real data like them."
+        yield Trigger("complex", what, lambda other: np.iscomplexobj(other.problem.x))
 
-    def _by_size(self, n: int, p: int) -> Trigger | None:
-        plain = partial(self.plain, like=self.problem)  # So that nothing but the size changes.
-        has_rows = self.problem.x.ndim == 2  # Drawn matrices change shape with their number.
-        least = max(min(p, 2), self.subject.settings.min_dimension)
-        if p == 1 and self.is_cured(self.attempt(plain(n + 1, 2))):
-            return Trigger("one-column", "It fails with one column, and not with two.")
-        if n < 4 * p and self._all_cure(plain(8 * p + k, p) for k in range(3)):
-            how = f"It also fails on ordinary data of {n} rows in {p} columns, and not of {8 * p}."
-            return Trigger("few-rows", how if has_rows else None)
-        if p > least and self.is_cured(self.attempt(plain(max(n, 4 * least), least))):
 
-            def with_columns(k: int) -> Case:
-                return plain(max(n * k // p, k + 1), k)
+def _by_arguments(experiment: Experiment, case: Case) -> Iterator[Trigger]:
+    for index, (how, changed) in enumerate(_other_arguments(experiment.kind, case)):
 
-            edge = self._edge(least, p, with_columns)
-            how = f"It is right with {edge - 1} columns, and fails with {edge}."
-            return Trigger("columns", how if self._is_edge(least, edge, with_columns) else None)
-        few = min(n, 6 * p)
-        if self.is_cured(self.attempt(plain(few, p))):
-            edge = len(plain(self._edge(few, n, lambda k: plain(k, p)), p).x)
-            is_edge = has_rows and self._is_edge(few, edge, lambda k: plain(k, p))
-            how = f"It is right with {edge - 1:,} rows, and fails with {edge:,}."
-            return Trigger("rows", how if is_edge else None)
-        return None
+        def accounts_for(other: Experiment, index: int = index) -> bool:
+            _, same_change = list(_other_arguments(other.kind, other.problem))[index]
+            return same_change is not None and other.all_cure([same_change])
 
-    def _all_cure(self, versions: Iterable[Case]) -> bool:
-        return all(self.is_cured(self.attempt(case)) for case in versions)
+        if changed is not None and experiment.all_cure([changed]):
+            yield Trigger("parameter", f"The failure goes when {how}.", accounts_for)
 
-    def _edge(self, good: int, bad: int, sized: Callable[[int], Case]) -> int:
-        """A size that fails, just after one that does not."""
-        sizes = range(good + 1, bad)
 
-        def fails(size: int) -> bool:
-            return not self.is_cured(self.attempt(sized(size)))
-
-        return good + 1 + bisect.bisect_left(sizes, True, key=fails)
-
-    def _is_edge(self, least: int, edge: int, sized: Callable[[int], Case]) -> bool:
-        """A search also finds one where sizes fail in turn or by chance."""
-        below = {max(least, size) for size in (edge - 2, edge - 3)}
-        is_right_below = self._all_cure(map(sized, below))
-        return is_right_below and not any(self._all_cure([sized(edge + k)]) for k in (1, 2))
-
-    def _by_values(self) -> Trigger | None:
-        assert self.call.truth is not None
-        problem = replace(self.problem, truth=self.call.truth)
-        for key, how, *versions in _repairs(self.kind, problem):
-            if self._all_cure(versions):
-                is_shown = not self._is_erratic(problem) and self._brings_it_on(key, problem)
-                return Trigger(key, f"The failure goes when {how}." if is_shown else None)
-        if trigger := self._by_arguments(self.problem):
-            return trigger
-        if self.call.truth.gap < SLOW_GAP:
-            gap = f"{max(self.call.truth.gap, 0):.2g}"
-            return Trigger(
-                "slow",
-                f"It copes with data of this size unless, as here, the gap is small ({gap}).",
+def _other_arguments(kind: Kind, case: Case) -> Iterator[tuple[str, Case | None]]:
+    """None stands for a change that would leave this case as it is."""
+    kept = replace(case, truth=None if case.x.size < 5000 else case.truth)
+    for name, value in case.arguments.items():
+        for how, other in _other_values(kind, case, name):
+            yield (
+                how,
+                None if np.array_equal(value, other) else kept.with_arguments(**{name: other}),
             )
-        return None
-
-    def _is_erratic(self, case: Case) -> bool:
-        """If a change that takes nothing away cures it too, any cure may be luck."""
-        units = (1 + _STIR * np.sin(k * np.arange(1, case.p + 1)) for k in (1, 2))
-        return any(self._all_cure([_under(self.kind, case, np.diag(each))]) for each in units)
-
-    def _brings_it_on(self, key: str, case: Case) -> bool:
-        """Whitening alters much else, so plain data must fail once they are given that shape."""
-        if key != "conditioning":
-            return True
-        assert case.truth is not None
-        rows = case.x.reshape(-1, case.p)
-        shape = case.truth.factor / np.abs(case.truth.factor).max()
-        if Symmetry.LINEAR_MAPS not in self.kind.symmetries:  # Its answer does not show the shape.
-            if len(rows) < case.p:
-                return True
-            shape = np.linalg.qr(rows / np.abs(rows).max()).R.T
-        plain = self.plain(max(len(case.x), case.p + 1), case.p, like=case)
-        shaped = plain.with_x(plain.x @ shape.T * _typical_size(rows))
-        return self.attempt(shaped).status != "passed"
-
-
-def _under(kind: Kind, case: Case, mixing: Array) -> Case:
-    """Mapped by a matrix or a number. The answer goes along if the kind follows that."""
-    other = mapped(kind, case, mixing)
-    symmetry = Symmetry.LINEAR_MAPS if mixing.ndim else Symmetry.OVERALL_UNITS
-    return other if symmetry in kind.symmetries else replace(other, truth=None)
-
-
-def _blurred(kind: Kind, case: Case, size: float) -> Case:
-    """No entry stays zero or equal to another, and none turns negative."""
-    noise = size * (2 + np.sin(np.arange(case.x.size))).reshape(case.x.shape) / 100
-    return case.with_x(case.x + noise) if kind.equation else replace(case, x=case.x + noise)
-
-
-def _typical_size(rows: Array) -> float:
-    return float(np.median(np.abs(rows[rows.any(axis=1)]).max(axis=1)))
 
 
 def _other_values(kind: Kind, case: Case, name: str) -> Iterator[tuple[str, Array]]:
@@ -277,61 +128,140 @@ def _other_values(kind: Kind, case: Case, name: str) -> Iterator[tuple[str, Arra
     yield f"{name} is {usual:g} in place of {value:g}", usual
 
 
-def _repairs(kind: Kind, case: Case) -> Iterator[tuple[str, str, *tuple[Case, ...]]]:
-    """Each takes away one feature that the case has, the most particular first.
+def _by_size(experiment: Experiment, n: int, p: int) -> Iterator[Trigger]:
+    def plain(rows: int, columns: int, seed: int = SEEDS[0]) -> Case:
+        return experiment.plain(rows, columns, like=experiment.problem, seed=seed)
 
-    A change that also alters the path of an iteration can cure by luck, so it comes in several
-    versions, which must all cure.
+    has_rows = experiment.problem.x.ndim == 2  # Drawn matrices change shape with their number.
+    least = max(min(p, 2), experiment.subject.settings.min_dimension)
+    if p == 1 and experiment.all_cure(plain(n + 1, 2, seed) for seed in SEEDS):
+        what = "It fails with one column, and not with two."
+        yield Trigger("one-column", what, lambda other: other.problem.p == 1)
+    if n < 4 * p and experiment.all_cure(plain(8 * p + k, p) for k in range(3)):
+        yield _by_few_rows(experiment, "few-rows", n, 8 * p, p)
+    if p > least and experiment.all_cure([plain(max(n, 4 * least), least)]):
+        yield _by_columns(experiment, least, n, p)
+    if (few := min(n, 6 * p)) < n and experiment.all_cure([plain(few, p)]):
+        edge, is_sharp = _edge(experiment, few, n, lambda k, seed: plain(k, p, seed))
+        height = len(plain(edge, p).x)
+        what = f"It is right with {height - 1:,} rows, and fails with {height:,}."
+        shown = what if has_rows and is_sharp else None
+        yield Trigger("rows", shown, lambda other: len(other.problem.x) >= height)
+
+
+def _by_columns(experiment: Experiment, least: int, n: int, p: int) -> Trigger:
+    def plain(columns: int, seed: int) -> Case:
+        rows = max(n * columns // p, columns + 1)
+        return experiment.plain(rows, columns, like=experiment.problem, seed=seed)
+
+    width, is_sharp = _edge(experiment, least, p, plain)
+    what = f"It is right with {count(width - 1, 'column')}, and fails with {width}."
+    return Trigger("columns", what if is_sharp else None, lambda other: other.problem.p >= width)
+
+
+def _by_few_rows(experiment: Experiment, key: str, n: int, enough: int, p: int) -> Trigger:
+    """The limit may be a number of rows, or grow with the columns."""
+    edge, is_sharp = _edge(
+        experiment, enough, n, lambda k, s: experiment.plain(k, p, like=experiment.problem, seed=s)
+    )
+    what = (
+        f"With {count(p, 'column')}, it fails on {count(edge, 'row')} and is right on {edge + 1}."
+    )
+    # Data with the fewest rows are far the slowest, which is enough to leave a slight error.
+    is_sharp = is_sharp and not (
+        edge == p + 1 and _is_slow(experiment) and experiment.error < SLIGHT_ERROR
+    )
+    shown = what if is_sharp and experiment.problem.x.ndim == 2 else None
+    most = edge + 1 if is_sharp else enough
+    return Trigger(key, shown, lambda o: len(o.problem.x) <= most * max(1, o.problem.p / p))
+
+
+def _edge(experiment: Experiment, good: int, bad: int, sized: _Sized) -> tuple[int, bool]:
+    """A size that fails next to one that does not, and whether the error jumps there on any data.
+
+    A search also ends somewhere if the error grows gradually, or if sizes fail by chance.
     """
-    assert case.truth is not None
-    x, p, n = case.x, case.p, len(case.x)
-    flat, rows = x.reshape(n, -1), x.reshape(-1, p)
-    under = partial(_under, kind, case)
-    if not (nonzero := flat.any(axis=1)).all():
-        yield "zero-rows", "the zero rows are removed", case.with_rows(np.flatnonzero(nonzero))
-    size = _typical_size(rows)
-    if not 1 / _UNREMARKABLE < size < _UNREMARKABLE:
-        rescaled = (under(np.array(new / size)) for new in (1, 0.7, 1.3))
-        yield "magnitude", f"the data are rescaled from about {size:.0e} to about 1", *rescaled
-    if x.ndim == 2 and Symmetry.SHIFTS in kind.symmetries:
-        middle = np.median(x.real, axis=0)
-        if np.abs(middle).max() > 2 * np.median(np.abs(x - middle).max(axis=1)):
-            yield "offset", "the data are moved to the origin", shifted(kind, case, -middle)
-    units = np.abs(case.truth.factor).max(axis=1)
-    if Symmetry.LINEAR_MAPS not in kind.symmetries and rows.any(axis=0).all():
-        units = np.abs(rows).max(axis=0)  # Its answer does not show them.
-    if units.max() > _UNREMARKABLE * units.min():
-        # If like units cure only at a usual size, it is the size of some column that matters.
-        sizes = (1, size, size * units.min() / units.max())
-        alike = [under(np.diag(units.max() / units * (new / size))) for new in sizes]
-        yield "conditioning", "the columns get like units", *alike
-        yield "magnitude", "each column is rescaled to about 1", alike[0]
-    if p > 1:
-        turned = [under(families.mixing_map(p, 1, seed)) for seed in (3, 4, 5)]
-        # A rotation changes much else, so a little noise in those columns must cure too.
-        strict = [*turned, _blurred(kind, case, size)]
-        if (rows == rows[0]).all(axis=0).any():
-            yield "axes", "the data are rotated, so that no column is constant", *strict
-        elif ((rows == 0).mean(axis=0) >= 0.5).any():
-            yield "axes", "the data are rotated, so that no column is mostly zeros", *strict
-        yield "axes", "the data are rotated off the axes", *turned
-    lengths = log_lengths(flat)[nonzero]
-    if Symmetry.ROW_LENGTHS in kind.symmetries and np.ptp(lengths) > np.log(_UNREMARKABLE):
-        yield "magnitude", "every row is given length 1", replace(case, x=unit_rows(x))
-    elif x.ndim == 2 and nonzero.all() and np.ptp(lengths) > 3 * np.log(_UNREMARKABLE):
-        even = case.with_x(size * unit_rows(x) * np.linspace(1, 2, n)[:, None])
-        yield FAR_ROWS, "the rows get like lengths", even
-    if len(np.unique(flat, axis=0)) < n:
-        noise = 1 + 1e-3 * np.sin(np.arange(x.size)).reshape(x.shape)
-        apart = replace(case, x=x * noise) if not kind.equation else case.with_x(x * noise)
-        yield "ties", "equal rows are moved a little apart", apart
-    order = np.random.RandomState(0).permutation(n)
-    yield "rows", "the rows are shuffled", replace(case.with_rows(order), truth=case.truth)
-    if kind.condition(case.truth) > _UNREMARKABLE / 2:
-        factor = case.truth.factor / np.abs(case.truth.factor).max()
-        # Not to the identity, which is where most iterations start.
-        mild = (families.mixing_map(p, 2, seed) @ np.linalg.inv(factor) / size for seed in (3, 4))
-        yield "conditioning", "the data are made well conditioned", *map(under, mild)
-    if Symmetry.ROW_SIGNS in kind.symmetries:
-        signed = replace(case, x=(x.T * np.resize([1, -1], n)).T)
-        yield "offset", "every second row changes sign", signed
+    way = 1 if bad > good else -1
+    between = range(good + way, bad, way)
+    index = bisect.bisect_left(
+        between, True, key=lambda size: not experiment.all_cure([sized(size, SEEDS[0])])
+    )
+    edge = good + way * (index + 1)
+    sides = []
+    for k, seed in enumerate(SEEDS[::-1]):
+        beyond, within = max(edge + way * k, 1), edge - way * min(k + 1, index + 1)
+        sides.append([experiment.attempt(sized(size, seed)) for size in (beyond, within)])
+    return edge, all(
+        wrong.status != "passed"
+        and right.error is not None
+        and CLEAR * right.error < (wrong.error or np.inf)
+        and (right.status == "passed" or CLEAR**2 * right.error < min(experiment.error, 1))
+        for wrong, right in sides
+    )
+
+
+def _features(experiment: Experiment) -> Iterator[Feature]:
+    if truth := experiment.call.truth:
+        yield from features_of(experiment.kind, replace(experiment.problem, truth=truth))
+
+
+def _curing(experiment: Experiment, name: str | None = None) -> Iterator[Feature]:
+    named = (each for each in experiment.found_by(_features) if name in (None, each.name))
+    return (feature for feature in named if experiment.all_cure(feature.without))
+
+
+def _by_features(experiment: Experiment) -> Iterator[Trigger]:
+    for feature in _curing(experiment):
+
+        def accounts_for(other: Experiment, name: str = feature.name) -> bool:
+            return any(_curing(other, name)) and not _is_erratic(other)
+
+        planted = _planted(experiment, feature)
+        if feature.key == "axes" and feature.plant and not planted:  # Noise cures much else.
+            continue
+        is_shown = feature.removal and (planted or not feature.plant)
+        is_shown = is_shown and not _is_erratic(experiment)
+        observation = f"The failure goes when {feature.removal}." if is_shown else None
+        yield Trigger(feature.key, observation, accounts_for, planted)
+
+
+def _planted(experiment: Experiment, feature: Feature) -> CaseResult | None:
+    """Taking a feature away alters much else, so giving it to plain data must do harm too."""
+    if feature.plant is None:
+        return None
+    twin, problem = experiment.twin, experiment.problem
+    n = max(len(twin.x), 16 * twin.p)
+    plain = [twin, *(experiment.plain(n, twin.p, like=problem, seed=seed) for seed in SEEDS)]
+    if feature.key == "axes":  # With few columns, a column of mostly zeros leaves no answer.
+        plain.append(experiment.plain(36, 6, like=problem))
+    for case in plain[::-1]:
+        if not experiment.persists(experiment.attempt(case)):
+            outcome = experiment.attempt(feature.plant(case))
+            # Data that are changed lose their true value, if that is all that the kind has.
+            if outcome.fault or (outcome.status == "unjudged" and not experiment.kind.equation):
+                return outcome
+    return None
+
+
+def _is_erratic(experiment: Experiment) -> bool:
+    """If a change that takes nothing away cures it too, any cure may be luck."""
+    kind, case = experiment.kind, replace(experiment.problem, truth=experiment.call.truth)
+    units = (1 + _STIR * np.sin(k * np.arange(1, case.p + 1)) for k in (1, 2))
+    return any(experiment.all_cure([under(kind, case, np.diag(each))]) for each in units)
+
+
+def _is_slow(experiment: Experiment) -> bool:
+    return experiment.call.truth is not None and experiment.call.truth.gap < SLOW_GAP
+
+
+def _by_gap(experiment: Experiment, alike: CaseResult) -> Iterator[Trigger]:
+    """Slowness is blamed only for want of anything else."""
+    assert experiment.call.truth is not None
+    if not _is_slow(experiment):
+        return
+    is_size_wrong = alike.status == "failed" and experiment.plainest.status == "passed"
+    if is_size_wrong and experiment.call.estimate is None:  # This size fails even when quick.
+        yield from _by_size(experiment, len(experiment.twin.x), experiment.problem.p)
+    gap = f"{max(experiment.call.truth.gap, 0):.2g}"
+    what = f"It copes with data of this size unless, as here, the gap is small ({gap})."
+    yield Trigger(SLOW, what if experiment.is_cured(alike) else None, _is_slow)
