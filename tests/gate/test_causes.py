@@ -88,6 +88,25 @@ def test_a_loose_tolerance_is_known_whatever_the_start():
     assert "stops too early" in cause
 
 
+def test_a_cap_on_steps_is_told_from_a_tolerance():
+    def fit(x):
+        shape = np.eye(x.shape[1])
+        for _ in range(7):
+            shape = (x.T / np.einsum("ij,ji->i", x, np.linalg.solve(shape, x.T))) @ x
+        return shape
+
+    assert "at a cap of 7" in causes(fit, *SOME[:2], tier="core")[0]
+    assert not any("cap" in c for c in causes(lambda x: textbook(x, 1e-3), *SOME[:2], tier="core"))
+
+
+def test_a_ridge_is_given_in_the_units_of_the_answer():
+    def fit(x, df):
+        return student(x, df) + 1e-12 * np.eye(x.shape[1])
+
+    (cause,) = causes(fit, "column-units", kind="student")
+    assert "by about 1e-12 times the identity" in cause
+
+
 def test_a_slight_error_of_another_sort_is_not_called_a_loose_tolerance():
     def fit(x):
         return weighted(x, 1 + 1e-3 * np.sin(np.arange(len(x))))

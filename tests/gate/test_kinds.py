@@ -450,3 +450,25 @@ def test_refusing_a_zero_row_is_a_fault_where_the_equation_counts_it(name, is_fa
         return kind_named(name).reference_fit(x, *arguments) if x.any(axis=1).all() else 1 / 0
 
     assert bool(first_failure(fit, "mixed-data", kind=name)) == is_fault
+
+
+def test_a_fit_that_watches_only_its_centre_fails_on_symmetric_data():
+    joint = kind_named("joint").reference_fit
+
+    def fit(x):
+        center, shape = joint(x)
+        return center, np.atleast_2d(np.cov(x.T)) if np.allclose(center, x.mean(axis=0)) else shape
+
+    failures = report_of(fit, "reference-agreement", kind="joint")["reference-agreement"].failures
+    assert any(outcome.case.name.startswith("symmetric") for outcome in failures)
+
+
+@pytest.mark.parametrize("kind", ["scaling", "matrix-normal"])
+def test_a_test_by_the_rank_of_a_sum_refuses_operators_that_can_be_balanced(kind):
+    def fit(x):
+        if np.linalg.matrix_rank(np.random.RandomState(0).rand(len(x)) @ x.swapaxes(0, 1)) < 3:
+            raise ValueError("it decreases rank")
+        return kind_named(kind).reference_fit(x)
+
+    assert report_of(kind_named(kind).reference_fit, "singular-spans", kind=kind).passed
+    assert [r.id for r in report_of(fit, "singular-spans", kind=kind).failed] == ["singular-spans"]

@@ -43,6 +43,34 @@ CAUGHT_BY = {
     "non-finite-input": "nan-becomes-zero",
 }
 
+# Words of the cause that each must get.
+CAUSES = {
+    "assumes-row-major": "column-major input",
+    "centres-when-offset": "about the median of the rows",
+    "determinant-overflow": "determinant overflows",
+    "diagonal-loading": "1e-09 times its diagonal",
+    "double-counts-first-row": "first row counted twice",
+    "drops-duplicate-rows": "repeated rows counted once",
+    "drops-imaginary-part": "real part of the data",
+    "drops-partial-block": "last full block of 256",
+    "drops-short-rows": "without the shortest row",
+    "epsilon-in-denominator": "the data are rescaled",
+    "fewest-rows-shortcut": "returns the sample covariance",
+    "folds-signs": "no entry is exactly zero",
+    "jitters": "draws random numbers",
+    "loose-in-high-dimension": "right with 50 columns",
+    "loose-tolerance": "stops too early",
+    "nan-becomes-zero": "zero for what is not finite",
+    "passes-through-float32": "passed through float32",
+    "refuses-slow-data": "gives up too soon",
+    "refuses-sparse-columns": "no column is mostly zeros",
+    "ridge": "adds a ridge",
+    "silent-iteration-cap": "test of convergence is missing",
+    "subsamples": "right with 2,000 rows",
+    "trace-one": "trace 1",
+    "zero-row-gives-start": "zero rows are removed",
+}
+
 ONLY_REFUSES = "rank-test-depends-on-units"
 
 # Neither of a pair hides the other, as a fault that spoils every answer would.
@@ -77,6 +105,7 @@ def findings_for(faulty):
 @pytest.mark.parametrize("name", [name for name in FAULTY if name != ONLY_REFUSES])
 def test_one_fault_is_one_finding(name):
     assert len(findings := findings_for(FAULTY[name])) == 1, findings
+    assert CAUSES.get(name, "") in (findings[0][1] or "")
 
 
 @pytest.mark.slow
