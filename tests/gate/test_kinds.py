@@ -472,3 +472,17 @@ def test_a_test_by_the_rank_of_a_sum_refuses_operators_that_can_be_balanced(kind
 
     assert report_of(kind_named(kind).reference_fit, "singular-spans", kind=kind).passed
     assert [r.id for r in report_of(fit, "singular-spans", kind=kind).failed] == ["singular-spans"]
+
+
+@pytest.mark.slow
+def test_a_refusal_of_the_largest_data_is_proved_wrong():
+    def fit(x):
+        return kind_named("tyler").reference_fit(x) if len(x) <= 100_000 else 1 / 0
+
+    failure = report_of(fit, "large-sample")["large-sample"].failure
+    assert failure.proof == "A unique estimator exists."
+
+
+def test_two_million_pairs_are_too_many_to_decide_exactly():
+    kind = kind_named("symmetrized")
+    assert kind.existence(kind.build(2049, 2)).verdict == "undecided"

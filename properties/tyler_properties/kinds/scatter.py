@@ -264,6 +264,8 @@ class ScatterKind(Kind):
         return self.points(case.x, truth.center)
 
     def existence(self, case: Case) -> Existence:
+        if len(self.points(case.x, None)) > subspaces.MOST_ROWS:
+            return Existence("undecided")
         scalars = {name: Fraction(value) for name, value in self.scalars(case).items()}
         limits = [self.share(Fraction(k), case.p, **scalars) for k in range(case.p)]
         rows = self.points(subspaces.exactly(case.x), None)

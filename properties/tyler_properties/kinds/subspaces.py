@@ -17,6 +17,7 @@ _MOST_COPIES = 5000
 _MOST_COORDINATES = 8
 # The work grows as this product, and takes a few seconds here.
 _MOST_OPERATIONS = 5e7
+MOST_ROWS = 150_000  # With few columns, it is the fractions themselves that take as long.
 
 _fractions = np.frompyfunc(Fraction, 1, 1)
 
@@ -53,7 +54,8 @@ def decide(rows: Array, weights: Array, limits: Sequence[Any], *, is_strict: boo
     if all(limit == Fraction(k, p) for k, limit in enumerate(limits)) and live.all():
         common = math.lcm(*(weight.denominator for weight in exact))
         counts = [int(weight * common) for weight in exact]
-        counts = [count // math.gcd(*counts) for count in counts]
+        divisor = math.gcd(*counts)
+        counts = [count // divisor for count in counts]
         if sum(counts) <= max(n, _MOST_COPIES):
             return _by_kings_theorem(np.repeat(rows, counts, axis=0), repeated=sum(counts) > n)
     # The subspace that breaks Tyler's rule most is the one likely to break another.
