@@ -45,6 +45,7 @@ ALLOWANCES = {
         fixed-point balanced gaussian-error centering complex-data sparse-columns slow-convergence
         large-sample many-columns high-dimension ill-conditioned near-boundary mixed-data few-rows
         flat-data equal-rows close-rows row-at-the-start tyler-maps lopsided-maps tied-values
+        singular-spans
         many-solutions many-scalings solves-or-refuses batch-isolation""",
     "The distance allowance": "reference-agreement closed-form",
     "The distance allowances of both answers, added": """

@@ -74,7 +74,7 @@ def test_weights_that_come_out_equal_only_when_tiny_are_not_called_ignored():
 def test_a_cutoff_that_no_row_reaches_is_not_taken_for_a_single_step():
     def fit(x, q):
         constant = kind_named("huber").scalars(kind_named("huber").case_of(x, q))["b"]
-        return huber(x, q) if len(x) >= 50 else huber(x, q**0.1) / constant
+        return (x.T @ x.conj() / len(x) if len(x) < 12 else huber(x, q**0.5)) / constant
 
     assert not any("too early" in cause for cause in causes(fit, kind="huber"))
 
