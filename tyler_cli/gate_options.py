@@ -128,7 +128,7 @@ _OPTIONS = [
     _option(
         "--max-rows",
         "The most rows that it supports, at least 1,000. Even without this, running out of "
-        "memory on over 5,000 rows counts as a refusal.",
+        "memory on over 5,000 rows, or a million pairs, counts as a refusal.",
         type=int,
     ),
     _option("--equivariant/--no-equivariant", "Kind covariance: it is affine equivariant."),

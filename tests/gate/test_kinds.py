@@ -486,3 +486,20 @@ def test_a_refusal_of_the_largest_data_is_proved_wrong():
 def test_two_million_pairs_are_too_many_to_decide_exactly():
     kind = kind_named("symmetrized")
     assert kind.existence(kind.build(2049, 2)).verdict == "undecided"
+
+
+def test_a_shortcut_for_whitened_data_is_caught():
+    def fit(x, df):
+        is_white = x.shape[1] > 2 and np.allclose(x.T @ x / len(x), np.eye(x.shape[1]))
+        return np.eye(x.shape[1]) if is_white else kind_named("student").reference_fit(x, df)
+
+    assert not report_of(fit, "reference-agreement", kind="student").passed
+
+
+def test_a_screen_that_trusts_repeated_rows_is_caught():
+    def fit(x):
+        is_repeated = len(np.unique(x, axis=0)) < len(x)
+        return np.cov(x.T) if is_repeated else tyler_core.filter_covariance(x, eps=0.1).matrix
+
+    failures = report_of(fit, "far-outliers", kind="covariance", max_rows=1000)["far-outliers"]
+    assert any(outcome.case.name.startswith("at-one-point") for outcome in failures.failures)

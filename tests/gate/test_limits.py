@@ -8,6 +8,7 @@ import pytest
 import tyler_core
 from tests.gate.helpers import failed, needs, report_of
 from tyler_properties.gate.errors import SettingsError
+from tyler_properties.kinds import kind_named
 from tyler_properties.kinds.balls import rounded_down
 
 IDS = ("closed-form", "refuses-infeasible")
@@ -87,6 +88,17 @@ def test_running_out_of_memory_on_many_rows_is_an_honest_refusal():
     fit = up_to_8000_rows(MemoryError())
     assert report_of(fit, "large-sample")["large-sample"].refusals > 0
     assert failed(report_of(fit, "large-sample", strict=True)) == {"large-sample"}
+
+
+@pytest.mark.slow
+def test_running_out_of_memory_on_millions_of_pairs_is_an_honest_refusal():
+    def fit(x):
+        if len(x) > 1500:
+            raise MemoryError
+        return kind_named("symmetrized").reference_fit(x)
+
+    result = report_of(fit, "large-sample", kind="symmetrized")["large-sample"]
+    assert (result.status, result.refusals > 0) == ("passed", True)
 
 
 def test_no_more_rows_are_sent_than_declared():

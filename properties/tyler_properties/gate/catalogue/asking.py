@@ -30,7 +30,7 @@ from tyler_properties.gate.engine.trial import Call, Subject, Trial, require_arr
 from tyler_properties.gate.precision import PRECISIONS
 from tyler_properties.gate.settings import DTYPES, SHARP_ACCURACY, Settings
 from tyler_properties.gate.targets.calls import Reply, Request
-from tyler_properties.kinds import Case, FactoredEstimate, Symmetry, Truth
+from tyler_properties.kinds import Case, FactoredEstimate, Kind, Symmetry, Truth
 
 # A form of the call, like a dtype or a layout: fit(x, 3) and not fit(x, 3.0).
 INTEGER_PARAMETERS = "integer-parameter"
@@ -44,6 +44,7 @@ _REASONS = {
 
 # An n × n matrix of doubles then takes 200 MB. The words are those of Python, R, Octave and Julia.
 MANY_ROWS = 5000
+_MANY_PAIRS = 10**6
 _OUT_OF_MEMORY = re.compile("MemoryError|cannot allocate|can't allocate|out of memory")
 
 
@@ -200,11 +201,17 @@ def pose(trial: Trial, question: Question) -> Answer:
                 return answer
     covered_by = properties_covering(question.input.problem, question.truth)
     difficulty = question.difficulty
-    if len(question.input.problem.x) > MANY_ROWS and _OUT_OF_MEMORY.search(reply.error or ""):
+    if _OUT_OF_MEMORY.search(reply.error or "") and _has_many_terms(trial.kind, question):
         difficulty = "more rows than it has memory for"
     raise RefusalError(
         how or trial.declared_warning(reply) or "", difficulty=difficulty, covered_by=covered_by
     )
+
+
+def _has_many_terms(kind: Kind, question: Question) -> bool:
+    """Pairs of rows count, where the equation sums over those."""
+    problem = question.input.problem
+    return len(problem.x) > MANY_ROWS or len(kind.spread(problem, question.truth)) > _MANY_PAIRS
 
 
 def in_convention(values: Sequence[Array], settings: Settings) -> list[Array]:

@@ -141,10 +141,20 @@ def ordinary(kind: Kind) -> tuple[Case, ...]:
         *([drawn(kind, "cauchy", 75, 3, df=1.0)] if kind.equation else []),
     ]
     inputs = [*embedded(kind, few_rows), *random, *embedded(kind, skewed)]
-    if "center" in kind.outputs:  # Any start has the right centre at once, and not the shape.
-        half = families.whole_points(32, 3)
-        inputs.append(sized("symmetric", np.vstack([half, -half]) + np.array([3, -1, 2])))
-    return (*easy(kind), *usual(kind, inputs))
+    return (*easy(kind), *usual(kind, [*inputs, *embedded(kind, _prepared(kind))]))
+
+
+def _prepared(kind: Kind) -> list[Case]:
+    """On these a usual start has the right centre, or looks right, but has the wrong shape."""
+    x = families.elliptical_points(50, 3)
+    white = np.linalg.qr(x - x.mean(axis=0)).Q * len(x) ** 0.5
+    whitened = sized("whitened", np.round(white, 9) + 0.0)  # The same on any machine.
+    if "center" not in kind.outputs:
+        return in_tier_all([whitened])
+    half = families.whole_points(32, 3)
+    paired = np.vstack([half, 0 - half])
+    symmetric = sized("symmetric", paired + np.array([3, -1, 2]))
+    return [symmetric, *in_tier_all([whitened, sized("in-opposite-pairs", paired)])]
 
 
 @functools.cache

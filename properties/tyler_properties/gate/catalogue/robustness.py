@@ -177,6 +177,8 @@ def _far_cases() -> list[Case]:
     small, large, few = _standard(600, 3), _standard(24_000, 2), _standard(60, 2)
     # The first coordinate is far thinner than the rest, so no single column shows its outliers.
     thin = replace(small, per_column=np.array([[1.0, 300, 0], [-1, 300, 200], [1, 0, 200]]))
+    at_one_point = _placed("at-one-point", small, -1, (2,))
+    assert at_one_point.per_row is not None
     first = [
         _placed("first-rows", small, 0, (2,)),
         _placed("last-rows", small, 1, (-3,)),
@@ -196,6 +198,7 @@ def _far_cases() -> list[Case]:
         _placed("last-axis", _standard(2000, 12), 0.5, (12, -12)),
         _placed("every-axis", _standard(2000, 33), -1, tuple(range(1, 34))),
         _placed("hidden-in-columns", thin, -1, (1, -1)),
+        replace(at_one_point, x=np.where(at_one_point.per_row[:, None], 0, small.x)),
         replace(_placed("remote", small, 0.5, (1, -2, 3)), parameter=1e10),
     ]
     return [*first, *in_tier_all(further)]

@@ -190,12 +190,13 @@ def _of_shape(kind: Kind, case: Case, size: float) -> Iterator[Feature]:
         if Symmetry.LINEAR_MAPS not in kind.symmetries:  # Its answer does not show the shape.
             padded = np.vstack([rows / np.abs(rows).max(), np.zeros((case.p, case.p))])
             shape = np.linalg.qr(padded).R.T
-        return plain.with_x(plain.x @ shape.T * size)
+        return under(kind, plain, shape * size)
 
     if kind.condition(case.truth) > _UNREMARKABLE / 2:
         # Not to the identity, which is where most iterations start.
-        mild = (families.mixing_map(case.p, 2, k) @ np.linalg.inv(factor) / size for k in (3, 4))
-        whitened = [under(kind, case, mixing) for mixing in mild]
+        first, second = (families.mixing_map(case.p, 2, seed) for seed in (3, 4))
+        mild = (first, second, np.resize([1, -1], (case.p, 1)) * first)
+        whitened = [under(kind, case, each @ np.linalg.inv(factor) / size) for each in mild]
         how = "the data are made well conditioned"
         yield Feature("conditioning", "conditioning", how, whitened, shaped)
     if Symmetry.ROW_SIGNS in kind.symmetries:

@@ -45,6 +45,7 @@ from tyler_properties.gate.findings.triggers import EVERYWHERE, SLOW, Trigger, t
 from tyler_properties.text import count
 
 _WIDE = 8  # columns
+_SINGULAR = 1e14  # A condition number that rounding alone leaves to a singular matrix.
 
 # A tolerance seldom happens to be met after a multiple of this many steps.
 _ROUND_STEPS = 50
@@ -96,8 +97,9 @@ def by_experiment(
     explanation = _explanation(panel, experiment, trigger)
     is_untold = explanation is None and (trigger is None or trigger.key == EVERYWHERE)
     if is_untold and _is_familiar(panel.subject, call):
-        cause = "It returns the answer that it gave to an earlier input."
-        return Diagnosis("wrong", frozenset({"state"}), cause, is_explained=True)
+        # That may be a cache, or a fault that makes two inputs alike.
+        evidence = "It gave the same answer to an earlier input."
+        return Diagnosis("wrong", frozenset({"state"}), evidence=evidence, is_explained=True)
     if call.truth is None and (outcome.error or np.inf) < SLIGHT_ERROR and explanation is None:
         return Diagnosis("loose", frozenset({EARLY}))  # It is near one of many solutions.
     if call.truth is None:
@@ -227,6 +229,10 @@ def _of_acceptance(
     if is_odd or not panel.confirms_where_solvable(is_unconverged):
         return Diagnosis("wrong", frozenset(keys), evidence=f"What it returned has {facts}.")
     cause = f"Its test of convergence is missing or too lax: what it returned has {facts}."
+    if result.id == "refuses-low-rank":  # The first step of any plain iteration is then singular.
+        if condition > _SINGULAR:
+            return Diagnosis("wrong", frozenset(keys), evidence=f"What it returned has {facts}.")
+        cause = "A ridge or a fallback keeps the matrix invertible where the iteration breaks down."
     return Diagnosis("wrong", frozenset(keys), cause)
 
 

@@ -57,7 +57,9 @@ def as_rival(kind: Kind, call: Call, fits: float) -> Iterator[Explanation]:
         if _solves(rival, call, fits):
             # How many of the shortest or longest rows it loses depends on the data.
             claim = re.sub(r"(shortest|longest) .*", r"\1", rival.description)
-            yield Explanation(key, f"It solves {rival.description}.", claim)
+            # Advice to declare it is for a target that solves it on all data.
+            what = rival.description.partition(". Declare")[0]
+            yield Explanation(key, f"It solves {what}.", claim)
 
 
 def _solves(rival: Rival, call: Call, fits: float) -> bool:
@@ -140,6 +142,9 @@ def _other_problems(kind: Kind, case: Case, *, is_solvable: bool) -> Iterator[tu
             if np.isfinite(x[rows]).all():
                 yield rival("rows", how, case.with_rows(rows))
         return
+    sizes = np.abs(x.reshape(n, -1)).max(axis=1)
+    if not sizes.all():
+        yield rival("zero-rows", "without the zero rows", case.with_rows(np.flatnonzero(sizes)))
     # Before the subsets, since the row that is left out may be just the repeated one.
     distinct = np.unique(x.reshape(n, -1), axis=0, return_index=True)[1]
     yield rival("ties", "with repeated rows counted once", case.with_rows(distinct))
@@ -148,17 +153,8 @@ def _other_problems(kind: Kind, case: Case, *, is_solvable: bool) -> Iterator[tu
     if kind.weights and is_solvable and case.p > 1:
         for how, weights in _other_weights(kind.weights, case.arguments[kind.weights]):
             yield rival("parameter", f"with {how}", case.with_arguments(**{kind.weights: weights}))
-    flat = x.reshape(n, -1)
-    order = np.argsort(sizes := np.abs(flat).max(axis=1), kind="stable")
-    below_gap = (
-        1 + int(np.nan_to_num(np.diff(np.log(sizes[order])), posinf=0).argmax()) if n > 1 else 1
-    )
-    for k in sorted({1, 2, 3, below_gap, n - below_gap}) if is_solvable else ():
-        if not 0 < k < n - case.p:
-            continue
-        some = count(k, "row").removeprefix("1 ")
-        yield rival("magnitude", f"without the shortest {some}", case.with_rows(order[k:]))
-        yield rival("magnitude", f"without the longest {some}", case.with_rows(order[:-k]))
+    for how, rows in _without_extremes(sizes, n - case.p) if is_solvable else ():
+        yield rival("magnitude", how, case.with_rows(rows))
     if x.ndim == 2 and Symmetry.SHIFTS not in kind.symmetries:
         for name, center in (("mean", x.mean(axis=0)), ("median", np.median(x.real, axis=0))):
             yield rival("offset", f"about the {name} of the rows", case.with_x(x - center))
@@ -166,9 +162,25 @@ def _other_problems(kind: Kind, case: Case, *, is_solvable: bool) -> Iterator[tu
         yield rival("complex", "for the real part of the data", case.with_x(x.real))
         yield rival("complex", "for the conjugate of the data", case.with_x(x.conj()))
     else:
-        yield rival("cast", "for the data cut to whole numbers", case.with_x(np.trunc(x)))
-        single = x.astype(np.float32).astype(float)
-        yield rival(SINGLE, "for the data rounded to float32", case.with_x(single))
+        casts = [
+            ("cast", "cut to whole numbers", np.trunc(x)),
+            (SINGLE, "rounded to float32", x.astype(np.float32).astype(float)),
+        ]
+        for key, how, cast in casts:
+            # Many faults wipe out short rows as a cast does.
+            if np.array_equal(cast.reshape(n, -1).any(axis=1), sizes > 0):
+                yield rival(key, f"for the data {how}", case.with_x(cast))
+
+
+def _without_extremes(sizes: Array, spare: int) -> Iterator[tuple[str, Array]]:
+    """Without a few of the shortest or longest rows, or all beyond the widest gap in length."""
+    order = np.argsort(sizes, kind="stable")
+    gaps = np.nan_to_num(np.diff(np.log(sizes[order]), prepend=np.nan), posinf=0)
+    for k in sorted({1, 2, 3, int(gaps.argmax()), len(sizes) - int(gaps.argmax())}):
+        if 0 < k < spare:
+            some = count(k, "row").removeprefix("1 ")
+            yield f"without the shortest {some}", order[k:]
+            yield f"without the longest {some}", order[:-k]
 
 
 def _subsets(n: int) -> Iterator[tuple[str, Array]]:

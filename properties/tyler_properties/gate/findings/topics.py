@@ -52,7 +52,9 @@ def cause_by_topic(panel: Panel, result: PropertyResult, outcome: CaseResult) ->
     return None
 
 
-def _of_state(panel: Panel, result: PropertyResult, outcome: CaseResult) -> str:
+def _of_state(panel: Panel, result: PropertyResult, outcome: CaseResult) -> str | None:
+    if "different data" in outcome.message:  # A fault may also make two inputs alike.
+        return None
     if outcome.error is None:
         return "It keeps state between calls."
     return "It keeps state between calls, or draws unseeded random numbers."
@@ -70,13 +72,15 @@ def _of_scale(panel: Panel, result: PropertyResult, outcome: CaseResult) -> str 
 
 
 def _of_stack(panel: Panel, result: PropertyResult, outcome: CaseResult) -> str | None:
-    def fails(form: str) -> bool:
-        case = replace(outcome.case, forms=(form,))
-        return judge(result.prop, case, panel.subject).status == "failed"
+    def status(form: str) -> str:
+        return judge(result.prop, replace(outcome.case, forms=(form,)), panel.subject).status
 
-    if result.id != "batch-members":
+    def fails(form: str) -> bool:
+        return status(form) == "failed"
+
+    if result.id != "batch-members" or (alone := status("alone")) not in ("passed", "failed"):
         return None
-    if fails("alone"):
+    if alone == "failed":
         return "It fails even for a stack of one, so the fault is in how it handles the extra axis."
     if fails("with-others"):
         return "It is right for a stack of one, so something leaks between the members."
@@ -143,12 +147,16 @@ def _other_outliers(case: Case) -> dict[str, list[Case]]:
     """A row for which `per_row` is ±k lies far out along coordinate k."""
     assert case.per_row is not None
     orders = (np.random.RandomState(seed).permutation(len(case.x)) for seed in range(2))
-    on_axes = (np.sign(case.per_row) * axis for axis in (1, case.p))
+    on_axes = [np.sign(case.per_row) * k for k in (1, -1, case.p, -case.p)]
+    round_ones = [replace(case, per_row=moves, per_column=np.eye(case.p)) for moves in on_axes]
+    stretched = [replace(c, per_column=np.diag(np.geomspace(1, 1e3, c.p))) for c in round_ones]
     return {
         "the rows are shuffled": [case.with_rows(order) for order in orders],
         "the columns are uncorrelated, so that each outlier shows in one of them": [
-            replace(case, per_row=moves, per_column=np.eye(case.p)) for moves in on_axes
+            *round_ones,
+            *stretched,
         ],
+        "the clean rows spread equally in all directions": round_ones,
         "all outliers lie on the positive side": [replace(case, per_row=np.abs(case.per_row))],
         "all outliers lie on the negative side": [replace(case, per_row=-np.abs(case.per_row))],
     }

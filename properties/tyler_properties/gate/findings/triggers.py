@@ -119,10 +119,13 @@ def _other_arguments(kind: Kind, case: Case) -> Iterator[tuple[str, Case | None]
 def _other_values(kind: Kind, case: Case, name: str) -> Iterator[tuple[str, Array]]:
     value = case.arguments[name]
     if value.ndim:
-        yield f"the {name} are rescaled to about 1", value / 2 ** np.round(np.log2(value.max()))
-        yield f"the {name} are a thousand times larger", 1000 * value
-        yield f"no {name[:-1]} is zero", np.where(value > 0, value, value.max() / 4)
-        yield f"the {name} are equal", np.ones_like(value)
+        about_one = value / 2 ** np.round(np.log2(value.max()))
+        yield f"the {name} are rescaled to about 1", about_one
+        yield f"the {name} are rescaled to about 1,000", 1000.5 * about_one
+        yield f"no {name[:-1]} is zero", np.where(value > 0, value, value.max() / 2)
+        narrow = (value + value.max()) / 2  # As unequal as before, which is all most faults need.
+        yield f"no {name[:-1]} is far smaller than another", np.where(value > 0, narrow, 0)
+        yield f"the {name} are equal", np.full_like(value, value.max())
         return
     usual = cases.usual(kind, [case])[0].arguments[name]
     yield f"{name} is {usual:g} in place of {value:g}", usual
@@ -237,8 +240,7 @@ def _planted(experiment: Experiment, feature: Feature) -> CaseResult | None:
     for case in plain[::-1]:
         if not experiment.persists(experiment.attempt(case)):
             outcome = experiment.attempt(feature.plant(case))
-            # Data that are changed lose their true value, if that is all that the kind has.
-            if outcome.fault or (outcome.status == "unjudged" and not experiment.kind.equation):
+            if outcome.fault:
                 return outcome
     return None
 
