@@ -201,4 +201,4 @@ def _of_shape(kind: Kind, case: Case, size: float) -> Iterator[Feature]:
         yield Feature("conditioning", "conditioning", how, whitened, shaped)
     if Symmetry.ROW_SIGNS in kind.symmetries:
         signed = [replace(_times_rows(case, np.array([1, -1])), truth=case.truth)]
-        yield Feature("row signs", "offset", "every second row changes sign", signed)
+        yield Feature("row signs", "offset", None, signed)

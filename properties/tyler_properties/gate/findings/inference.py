@@ -25,7 +25,7 @@ from tyler_properties.gate.findings.iterates import (
     is_trivial,
     is_unconverged,
 )
-from tyler_properties.gate.findings.replication import Panel
+from tyler_properties.gate.findings.replication import Panel, most
 from tyler_properties.gate.findings.rivals import (
     as_multiple,
     as_other_center,
@@ -126,10 +126,14 @@ def _explanation(
         is_clear = 3 * other.error > min(experiment.error, SLIGHT_ERROR)
         return other.call.estimate is not None and other.problem.p > 1 and is_clear
 
+    witnesses = list(filter(is_telling, panel.witnesses(experiment)))
+    # Two columns leave so few equations that unlike faults give the same answer.
+    wide = [other for other in witnesses if other.problem.p > 2]
+    witnesses = wide if len(wide) > 2 else witnesses
     for explanation in (found for each in _EXPLAINERS for found in experiment.found_by(each)):
         # On other data its start may differ from any of ours.
         holds = is_unconverged if explanation.key == EARLY else explanation.accounts_for
-        is_borne_out = panel.confirms(holds, experiment, among=is_telling)
+        is_borne_out = most(holds, witnesses)
         if not is_borne_out and trigger and trigger.observation and trigger.planted:
             # It may show in full only where the trigger is as strong as here.
             planted = trigger.planted.calls
@@ -150,9 +154,8 @@ def _is_cap(panel: Panel, experiment: Experiment, steps: int) -> bool:
 
 def _is_late(panel: Panel, experiment: Experiment, least_p: int = 1) -> bool:
     """On quick data in the plane, all parts of an error die at much the same rate."""
-    return is_unconverged(experiment) and panel.confirms(
-        is_unconverged, experiment, among=lambda other: other.problem.p >= least_p
-    )
+    others = [other for other in panel.witnesses(experiment) if other.problem.p >= least_p]
+    return bool(others) and is_unconverged(experiment) and most(is_unconverged, others)
 
 
 def _varies(call: Call, again: CaseResult) -> bool:

@@ -49,8 +49,8 @@ class Panel:
         alike = (c for c in self._calls if (c.truth is None) == (on.call.truth is None))
         return (self.experiment(call) for call in alike if call is not on.call)
 
-    def confirms(self, hypothesis: Hypothesis, on: Experiment, among: Hypothesis = bool) -> bool:
-        return most(hypothesis, filter(among, self.witnesses(on)))
+    def confirms(self, hypothesis: Hypothesis, on: Experiment) -> bool:
+        return most(hypothesis, self.witnesses(on))
 
     def confirms_where_solvable(self, hypothesis: Hypothesis) -> bool:
         answered = (call for call in self._calls if call.truth and call.estimate)

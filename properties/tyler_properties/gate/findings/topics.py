@@ -140,6 +140,9 @@ def _of_outliers(panel: Panel, result: PropertyResult, outcome: CaseResult) -> s
     # If each one adds to the error, or one or two are enough, their number is not the point.
     if limit < _FEWEST_OUTLIERS or (with_only(limit + 1).ratio or 0) < CLEAR:
         return None
+    nearby = (1, limit // 2, limit - 1)
+    if any(with_only(kept).status != "passed" for kept in nearby):  # It fails in turns.
+        return None
     return f"It withstands {limit} such outliers in {len(moves):,} rows, and not {limit + 1}."
 
 

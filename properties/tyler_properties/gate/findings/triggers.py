@@ -110,10 +110,8 @@ def _other_arguments(kind: Kind, case: Case) -> Iterator[tuple[str, Case | None]
     kept = replace(case, truth=None if case.x.size < 5000 else case.truth)
     for name, value in case.arguments.items():
         for how, other in _other_values(kind, case, name):
-            yield (
-                how,
-                None if np.array_equal(value, other) else kept.with_arguments(**{name: other}),
-            )
+            is_same = np.array_equal(value, other)
+            yield how, None if is_same else kept.with_arguments(**{name: other})
 
 
 def _other_values(kind: Kind, case: Case, name: str) -> Iterator[tuple[str, Array]]:
@@ -135,21 +133,20 @@ def _by_size(experiment: Experiment, n: int, p: int) -> Iterator[Trigger]:
     def plain(rows: int, columns: int, seed: int = SEEDS[0]) -> Case:
         return experiment.plain(rows, columns, like=experiment.problem, seed=seed)
 
-    has_rows = experiment.problem.x.ndim == 2  # Drawn matrices change shape with their number.
     least = max(min(p, 2), experiment.subject.settings.min_dimension)
     if p == 1 and experiment.all_cure(plain(n + 1, 2, seed) for seed in SEEDS):
+        # A limit on the rows for each column would show with two columns later on.
+        is_sharp = experiment.all_cure([plain(8 * n + 32, 2)])
         what = "It fails with one column, and not with two."
-        yield Trigger("one-column", what, lambda other: other.problem.p == 1)
+        yield Trigger("one-column", what if is_sharp else None, lambda other: other.problem.p == 1)
     if n < 4 * p and experiment.all_cure(plain(8 * p + k, p) for k in range(3)):
         yield _by_few_rows(experiment, "few-rows", n, 8 * p, p)
     if p > least and experiment.all_cure([plain(max(n, 4 * least), least)]):
         yield _by_columns(experiment, least, n, p)
     if (few := min(n, 6 * p)) < n and experiment.all_cure([plain(few, p)]):
-        edge, is_sharp = _edge(experiment, few, n, lambda k, seed: plain(k, p, seed))
-        height = len(plain(edge, p).x)
+        height, is_sharp = _edge_in_rows(experiment, few, n, p)
         what = f"It is right with {height - 1:,} rows, and fails with {height:,}."
-        shown = what if has_rows and is_sharp else None
-        yield Trigger("rows", shown, lambda other: len(other.problem.x) >= height)
+        yield Trigger("rows", what if is_sharp else None, lambda o: len(o.problem.x) >= height)
 
 
 def _by_columns(experiment: Experiment, least: int, n: int, p: int) -> Trigger:
@@ -164,19 +161,23 @@ def _by_columns(experiment: Experiment, least: int, n: int, p: int) -> Trigger:
 
 def _by_few_rows(experiment: Experiment, key: str, n: int, enough: int, p: int) -> Trigger:
     """The limit may be a number of rows, or grow with the columns."""
-    edge, is_sharp = _edge(
-        experiment, enough, n, lambda k, s: experiment.plain(k, p, like=experiment.problem, seed=s)
-    )
-    what = (
-        f"With {count(p, 'column')}, it fails on {count(edge, 'row')} and is right on {edge + 1}."
-    )
+    edge, is_sharp = _edge_in_rows(experiment, enough, n, p)
     # Data with the fewest rows are far the slowest, which is enough to leave a slight error.
-    is_sharp = is_sharp and not (
-        edge == p + 1 and _is_slow(experiment) and experiment.error < SLIGHT_ERROR
-    )
-    shown = what if is_sharp and experiment.problem.x.ndim == 2 else None
-    most = edge + 1 if is_sharp else enough
-    return Trigger(key, shown, lambda o: len(o.problem.x) <= most * max(1, o.problem.p / p))
+    if edge == p + 1 and _is_slow(experiment) and experiment.error < SLIGHT_ERROR:
+        is_sharp = False
+    columns, rows, most = count(p, "column"), count(edge, "row"), edge + 1 if is_sharp else enough
+    what = f"With {columns}, it fails on {rows} and is right on {edge + 1}." if is_sharp else None
+    return Trigger(key, what, lambda o: len(o.problem.x) <= most * max(1, o.problem.p / p))
+
+
+def _edge_in_rows(experiment: Experiment, good: int, bad: int, p: int) -> tuple[int, bool]:
+    def plain(rows: int, seed: int = SEEDS[0]) -> Case:
+        return experiment.plain(rows, p, like=experiment.problem, seed=seed)
+
+    edge, is_sharp = _edge(experiment, good, bad, plain)
+    # A kind cannot make data of every size, and drawn matrices change shape with their number.
+    sizes = (edge, edge - 1 if good < bad else edge + 1)
+    return len(plain(edge).x), is_sharp and all(plain(n).x.shape == (n, p) for n in sizes)
 
 
 def _edge(experiment: Experiment, good: int, bad: int, sized: _Sized) -> tuple[int, bool]:
@@ -194,7 +195,7 @@ def _edge(experiment: Experiment, good: int, bad: int, sized: _Sized) -> tuple[i
     for k, seed in enumerate(SEEDS[::-1]):
         beyond, within = max(edge + way * k, 1), edge - way * min(k + 1, index + 1)
         sides.append([experiment.attempt(sized(size, seed)) for size in (beyond, within)])
-    return edge, all(
+    return edge, sides[0][0].status == "failed" and all(
         wrong.status != "passed"
         and right.error is not None
         and CLEAR * right.error < (wrong.error or np.inf)
