@@ -189,3 +189,8 @@ def test_passes_are_folded_away_unless_asked_for():
     flags = ("check", "reference", *only("closed-form", "row-sign"))
     assert "3 properties passed" in tyler(*flags).stdout
     assert "row-sign " in tyler(*flags, "-v").stdout
+
+
+def test_a_cap_that_raises_and_a_loose_tolerance_are_two_findings():
+    report = report_of(lambda x: textbook(x, 1e-5, steps=100), *IDS[:4], "slow-convergence")
+    assert [finding.severity for finding in report.findings] == ["refuses", "loose"]

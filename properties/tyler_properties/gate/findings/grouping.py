@@ -146,6 +146,16 @@ def panel_of(panel: Panel, members: Sequence[Symptom]) -> Panel:
     )
 
 
+def _still_together(panel: Panel, members: Sequence[Symptom]) -> list[list[Symptom]]:
+    """Only a cause that is confirmed can join a refusal and a slight error."""
+    confirmed = _confirmed(panel, members)
+    slight = [m for m in confirmed if m.diagnosis.severity == "loose" and _is_vague([m])]
+    refusals = [m for m in confirmed if m.diagnosis.severity == "refuses"]
+    if slight and refusals and len(slight) + len(refusals) == len(members):
+        return [_confirmed(panel, slight), _confirmed(panel, refusals)]
+    return [confirmed]
+
+
 def _is_vague(members: Sequence[Symptom]) -> bool:
     return all(m.diagnosis.keys <= {EARLY} for m in members) and not _is_explained(members)
 
@@ -190,7 +200,7 @@ def _accounts_for(panel: Panel, group: Sequence[Symptom], other: Sequence[Sympto
 def faults_of(panel: Panel, failed: Iterable[PropertyResult]) -> list[list[Symptom]]:
     """A first diagnosis sorts the symptoms, and each is then held to the others of its group."""
     symptoms = [symptom for result in failed for symptom in _symptoms(panel, result)]
-    groups = [_confirmed(panel, members) for members in _groups(symptoms)]
+    groups = [part for members in _groups(symptoms) for part in _still_together(panel, members)]
 
     def join(parts: Sequence[list[Symptom]]) -> None:
         if len(parts) > 1:
