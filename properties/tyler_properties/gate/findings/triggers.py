@@ -63,7 +63,7 @@ def _on_plain_data(experiment: Experiment) -> Iterator[Trigger]:
     if experiment.kind.weights:
         by_weights = _by_arguments(experiment, experiment.problem)
         yield from (replace(trigger, key=EVERYWHERE) for trigger in by_weights)
-    if experiment.kind.equation and experiment.problem.x.ndim == 2:
+    if experiment.kind.equation and _has_rows(experiment):
         n, p = experiment.plainest.case.x.shape
         if experiment.attempt(experiment.plain(_MANY, p)).status == "passed":
             yield _by_few_rows(experiment, EVERYWHERE, n, _MANY, p)
@@ -102,10 +102,10 @@ def _by_arguments(experiment: Experiment, case: Case) -> Iterator[Trigger]:
             return same_change is not None and other.all_cure([same_change])
 
         if changed is not None and experiment.all_cure([changed]):
-            yield Trigger("parameter", f"The failure goes when {how}.", accounts_for)
+            yield Trigger("parameter", how and f"The failure goes when {how}.", accounts_for)
 
 
-def _other_arguments(kind: Kind, case: Case) -> Iterator[tuple[str, Case | None]]:
+def _other_arguments(kind: Kind, case: Case) -> Iterator[tuple[str | None, Case | None]]:
     """None stands for a change that would leave this case as it is."""
     kept = replace(case, truth=None if case.x.size < 5000 else case.truth)
     for name, value in case.arguments.items():
@@ -114,7 +114,7 @@ def _other_arguments(kind: Kind, case: Case) -> Iterator[tuple[str, Case | None]
             yield how, None if is_same else kept.with_arguments(**{name: other})
 
 
-def _other_values(kind: Kind, case: Case, name: str) -> Iterator[tuple[str, Array]]:
+def _other_values(kind: Kind, case: Case, name: str) -> Iterator[tuple[str | None, Array]]:
     value = case.arguments[name]
     if value.ndim:
         about_one = value / 2 ** np.round(np.log2(value.max()))
@@ -123,7 +123,7 @@ def _other_values(kind: Kind, case: Case, name: str) -> Iterator[tuple[str, Arra
         yield f"no {name[:-1]} is zero", np.where(value > 0, value, value.max() / 2)
         narrow = (value + value.max()) / 2  # As unequal as before, which is all most faults need.
         yield f"no {name[:-1]} is far smaller than another", np.where(value > 0, narrow, 0)
-        yield f"the {name} are equal", np.full_like(value, value.max())
+        yield None, np.full_like(value, value.max())  # Equal ones hide almost any fault.
         return
     usual = cases.usual(kind, [case])[0].arguments[name]
     yield f"{name} is {usual:g} in place of {value:g}", usual
@@ -136,7 +136,7 @@ def _by_size(experiment: Experiment, n: int, p: int) -> Iterator[Trigger]:
     least = max(min(p, 2), experiment.subject.settings.min_dimension)
     if p == 1 and experiment.all_cure(plain(n + 1, 2, seed) for seed in SEEDS):
         # A limit on the rows for each column would show with two columns later on.
-        is_sharp = experiment.all_cure([plain(8 * n + 32, 2)])
+        is_sharp = _has_rows(experiment) and experiment.all_cure([plain(8 * n + 32, 2)])
         what = "It fails with one column, and not with two."
         yield Trigger("one-column", what if is_sharp else None, lambda other: other.problem.p == 1)
     if n < 4 * p and experiment.all_cure(plain(8 * p + k, p) for k in range(3)):
@@ -149,6 +149,11 @@ def _by_size(experiment: Experiment, n: int, p: int) -> Iterator[Trigger]:
         yield Trigger("rows", what if is_sharp else None, lambda o: len(o.problem.x) >= height)
 
 
+def _has_rows(experiment: Experiment) -> bool:
+    """Drawn matrices change height and number with their width, so no one size is to blame."""
+    return experiment.problem.x.ndim == 2
+
+
 def _by_columns(experiment: Experiment, least: int, n: int, p: int) -> Trigger:
     def plain(columns: int, seed: int) -> Case:
         rows = max(n * columns // p, columns + 1)
@@ -156,7 +161,8 @@ def _by_columns(experiment: Experiment, least: int, n: int, p: int) -> Trigger:
 
     width, is_sharp = _edge(experiment, least, p, plain)
     what = f"It is right with {count(width - 1, 'column')}, and fails with {width}."
-    return Trigger("columns", what if is_sharp else None, lambda other: other.problem.p >= width)
+    shown = what if is_sharp and _has_rows(experiment) else None
+    return Trigger("columns", shown, lambda other: other.problem.p >= width)
 
 
 def _by_few_rows(experiment: Experiment, key: str, n: int, enough: int, p: int) -> Trigger:
