@@ -54,7 +54,7 @@ def median_for_center(x):
     [
         ("huber", lambda x, q: huber(x, (1 + q) / 2), "in place of q"),
         ("student", lambda x, df: student(x, df + 1), "with 5 in place of df = 4"),
-        ("student", lambda x, df: 1.25 * student(x, df), "rescales, here by 1.25"),
+        ("student", lambda x, df: 1.25 * student(x, df), "off by a factor, here 1.25"),
         ("joint", median_for_center, "centre stays at the median"),
     ],
 )

@@ -238,7 +238,7 @@ def as_rescaled(kind: Kind, call: Call, fits: float) -> Iterator[Explanation]:
             if abs(scale - 1) > 1 / CONVINCING and _solves(
                 Rival("", kind, problem, scale), call, fits
             ):
-                cause = f"It solves the equation, and then rescales, here by {scale:.4g}."
+                cause = f"Its shape is right, and its scale is off by a factor, here {scale:.4g}."
                 yield Explanation("factor", cause, "afterwards")
 
 
